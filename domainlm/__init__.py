@@ -18,29 +18,37 @@ if TYPE_CHECKING:
     from domainlm.assistant.asking import Assistant as Assistant
     from domainlm.assistant.asking import ask as ask
     from domainlm.assistant.indexing import build_index as build_index
+    from domainlm.bench.running import benchmark as benchmark
     from domainlm.corpus.build import build_corpus as build_corpus
+    from domainlm.exporting.workflow import export as export
+    from domainlm.forecasting.workflow import forecast as forecast
     from domainlm.models.opening import load_model as load_model
     from domainlm.prompting.classification import classify as classify
     from domainlm.prompting.generation import generate as generate
     from domainlm.prompting.running import prompt as prompt
     from domainlm.retrieval.index import Index as Index
     from domainlm.retrieval.index import search as search
+    from domainlm.server.serving import serve as serve
     from domainlm.verification.verifying import verify as verify
 
 _HOMES = {
     "Assistant": "assistant.asking",
     "Index": "retrieval.index",
     "ask": "assistant.asking",
+    "benchmark": "bench.running",
     "build_corpus": "corpus.build",
     "build_index": "assistant.indexing",
     "classify": "prompting.classification",
+    "export": "exporting.workflow",
     "finetune": "adaptation.workflow",
+    "forecast": "forecasting.workflow",
     "generate": "prompting.generation",
     "init": "adaptation.scaffold",
     "load_model": "models.opening",
     "plan": "adaptation.workflow",
     "prompt": "prompting.running",
     "search": "retrieval.index",
+    "serve": "server.serving",
     "verify": "verification.verifying",
 }
 

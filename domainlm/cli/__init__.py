@@ -12,7 +12,23 @@ from typing import NoReturn
 
 import typer
 
-from domainlm.cli import ask, cache, classify, corpus, finetune, generate, index, init, prompt, search, verify
+from domainlm.cli import (
+    ask,
+    bench,
+    cache,
+    classify,
+    corpus,
+    export,
+    finetune,
+    forecast,
+    generate,
+    index,
+    init,
+    prompt,
+    search,
+    serve,
+    verify,
+)
 from domainlm.errors import Failure
 from domainlm.progress import log
 
@@ -29,6 +45,9 @@ for command in (
     init.init,
     corpus.corpus,
     finetune.finetune,
+    bench.bench,
+    forecast.forecast,
+    export.export,
     generate.generate,
     prompt.prompt,
     classify.classify,
@@ -36,6 +55,7 @@ for command in (
     search.search,
     ask.ask,
     verify.verify,
+    serve.serve,
     cache.cache,
 ):
     app.command()(command)

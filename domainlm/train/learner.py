@@ -44,7 +44,7 @@ class Learner:
     def log_probs(self, batch: Batch) -> Tensor:
         """log p(target) for each token of the batch, in float32."""
         if self._is_fast:
-            return fast.log_probs(self._base, batch)
+            return fast.log_probs(self._base, fast.hidden_states(self._base, batch), batch.targets)
         # Run alone, a document cannot see another, however the architecture mixes its tokens.
         documents = zip(batch.inputs.split(batch.lengths), batch.targets.split(batch.lengths), strict=True)
         return torch.cat([self._plain_log_probs(inputs, targets) for inputs, targets in documents])

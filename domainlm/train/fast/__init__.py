@@ -45,12 +45,17 @@ def attach(model: PreTrainedModel) -> None:
     model.set_attn_implementation(_ATTENTION)
 
 
-def log_probs(model: PreTrainedModel, batch: Batch) -> Tensor:
+def hidden_states(model: PreTrainedModel, batch: Batch) -> Tensor:
+    """What the head reads: [tokens, width]."""
     tokens = len(batch.inputs)
     if not torch.is_grad_enabled():
         # Held-out batches come in every size, and a CPU compiles and keeps 10 MB of kernels for each size it meets.
         batch = batch.filled(-tokens % BLOCK["cpu"])
     inputs = {"input_ids": batch.inputs[None], "position_ids": batch.positions[None]}
-    hidden = model.base_model(**inputs, use_cache=False, layout=Layout(batch)).last_hidden_state.squeeze(0)
+    return model.base_model(**inputs, use_cache=False, layout=Layout(batch)).last_hidden_state[0, :tokens]
+
+
+def log_probs(model: PreTrainedModel, hidden: Tensor, targets: Tensor) -> Tensor:
+    """log p(target) for any rows of the hidden states, in float32."""
     softcap = getattr(model.config, "final_logit_softcapping", None)
-    return target_log_probs(hidden, model.get_output_embeddings(), batch.targets, softcap)[:tokens]
+    return target_log_probs(hidden, model.get_output_embeddings(), targets, softcap)

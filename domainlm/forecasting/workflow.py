@@ -1,0 +1,2 @@
+def forecast() -> None:
+    raise NotImplementedError
