@@ -1,11 +1,13 @@
 """A recipe's sources as tokens: what is trained on, in what mix, and what is measured on."""
 
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from transformers import PreTrainedTokenizerBase
 
 from domainlm import corpus
 from domainlm.adaptation.recipe import Recipe
+from domainlm.corpus import Corpus
 from domainlm.errors import InputError
 from domainlm.models.chat import leading_bos
 from domainlm.progress import log
@@ -14,6 +16,8 @@ from domainlm.train.packing import Piece
 from domainlm.train.splitting import hold_out, sample, without_repeats
 from domainlm.train.tokens import Spans, tokenize
 
+# In this order, no document that is measured is trained on as replay.
+CORPORA = ("data", "held_out.general", "replay.data")
 MIN_TOKENS = 16
 # More is set aside than is measured, so that the windows come from many documents.
 HELD_PER_MEASURED = 4
@@ -40,33 +44,56 @@ class Data:
     fingerprints: dict[str, object]
 
 
-def prepare_data(recipe: Recipe, tokenizer: PreTrainedTokenizerBase, padding_token: int | None) -> Data:
-    names = [item.source for item in recipe.data]
-    replay_names = recipe.replay.data if recipe.replay.share else []
-    corpora = {
-        "data": corpus.prepare_together(names, recipe.domain),
-        "held_out.general": corpus.prepare_together([recipe.held_out.general]),
-        **({"replay.data": corpus.prepare_together(replay_names)} if replay_names else {}),
+def open_corpora(recipe: Recipe, keys: Collection[str] = CORPORA) -> dict[str, Corpus]:
+    """The recipe's corpora under these keys, built or from the cache."""
+    return {
+        key: corpus.prepare_together(names, recipe.domain if key == "data" else None)
+        for key, names in _names(recipe).items()
+        if key in keys and names
     }
+
+
+def fingerprints(corpora: Mapping[str, Corpus]) -> dict[str, object]:
+    return {key: [one.fingerprint, one.kept_by_source] for key, one in corpora.items()}
+
+
+def encode(corpora: Iterable[Corpus], tokenizer: PreTrainedTokenizerBase, padding_token: int | None) -> list[Spans]:
+    """The tokens of each source, without the documents that an earlier one has."""
     encoded = [
         spans
-        for one in corpora.values()
+        for one in corpora
         for spans in tokenize(one.documents, one.fingerprint, tokenizer).split(one.kept_by_source)
     ]
     if padding_token == tokenizer.eos_token_id and leading_bos(tokenizer) is None:
         # The padding token's embedding may be all zeros, and a sequence that opens with it overflows the gradient.
         # So each document opens with its own first token, which is then no target.
         encoded = [replace(spans, starts=spans.starts + 1) for spans in encoded]
-    # In this order, no document that is measured is trained on as replay.
-    distinct = without_repeats(encoded)
+    return without_repeats(encoded)
+
+
+def split(recipe: Recipe, domain: Sequence[Spans]) -> tuple[Sequence[Spans], Sequence[Spans]]:
+    """Of each domain source, what is trained on and what is held out."""
+    share = min(recipe.held_out.share, HELD_PER_MEASURED * recipe.held_out.tokens / sum(s.size for s in domain))
+    trained, held = zip(*(hold_out(spans, max(round(share * spans.size), 2)) for spans in domain), strict=True)
+    return trained, held
+
+
+def _names(recipe: Recipe) -> dict[str, list[str]]:
+    replay = recipe.replay.data if recipe.replay.share else []
+    return dict(zip(CORPORA, ([item.source for item in recipe.data], [recipe.held_out.general], replay), strict=True))
+
+
+def prepare_data(recipe: Recipe, tokenizer: PreTrainedTokenizerBase, padding_token: int | None) -> Data:
+    names, _, replay_names = _names(recipe).values()
+    corpora = open_corpora(recipe)
+    distinct = encode(corpora.values(), tokenizer, padding_token)
     for name, spans in zip([*names, recipe.held_out.general, *replay_names], distinct, strict=True):
         if spans.size < MIN_TOKENS:
             cause = "is too short to use" if len(spans) else "only repeats the text of another source"
             raise InputError(f"{name}: {cause}. Give more text, or leave it out.")
     domain, general, replay = distinct[: len(names)], distinct[len(names)], distinct[len(names) + 1 :]
 
-    share = min(recipe.held_out.share, HELD_PER_MEASURED * recipe.held_out.tokens / sum(s.size for s in domain))
-    trained, held = zip(*(hold_out(spans, max(round(share * spans.size), 2)) for spans in domain), strict=True)
+    trained, held = split(recipe, domain)
     quotas = _quotas(recipe, [spans.size for spans in trained], replay)
 
     roles = ["domain"] * len(trained) + ["replay"] * len(replay)
@@ -79,7 +106,7 @@ def prepare_data(recipe: Recipe, tokenizer: PreTrainedTokenizerBase, padding_tok
             for kind, sources in (("domain", held), ("general", [general]))
         },
         [SourceUse(name, role, len(spans), quota, quota / spans.size, n) for name, role, spans, quota, n in rows],
-        {key: [one.fingerprint, one.kept_by_source] for key, one in corpora.items()},
+        fingerprints(corpora),
     )
 
 

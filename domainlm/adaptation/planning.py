@@ -10,7 +10,7 @@ from domainlm.adaptation.recipe import Recipe
 from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError
 from domainlm.models.hardware import Hardware, choose_hardware
-from domainlm.models.loading import context_length, load_skeleton, load_tokenizer
+from domainlm.models.loading import context_length, load_skeleton, load_tokenizer, padding_token
 from domainlm.models.sources import ModelSource, resolve
 from domainlm.progress import log, size
 from domainlm.train import fast
@@ -72,7 +72,7 @@ def prepare(recipe: Recipe) -> Job:
             f"({hardware}). {_what_would_fit(footprint, limit)}"
         )
 
-    data = prepare_data(recipe, tokenizer, getattr(skeleton.get_input_embeddings(), "padding_idx", None))
+    data = prepare_data(recipe, tokenizer, padding_token(skeleton))
     plan = Plan(
         out=str(recipe.out),
         model=recipe.model,

@@ -87,6 +87,11 @@ def context_length(config: PreTrainedConfig) -> int | None:
     return next((length for length in lengths if length and length > 0), None)
 
 
+def padding_token(model: PreTrainedModel) -> int | None:
+    """The token whose embedding the model never trained, if it names one."""
+    return getattr(model.get_input_embeddings(), "padding_idx", None)
+
+
 @cache
 def import_bitsandbytes() -> Any:
     """Import bitsandbytes before peft or transformers can.

@@ -1,0 +1,66 @@
+"""The text behind a finished run. A run holds none of it, so it is read again from the sources that the run names."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from domainlm.adaptation import data
+from domainlm.adaptation.recipe import Recipe
+from domainlm.artifacts import read_manifest
+from domainlm.corpus import Corpus
+from domainlm.errors import InputError
+from domainlm.models.loading import load_skeleton, load_tokenizer, padding_token
+from domainlm.models.sources import resolve
+from domainlm.train.evaluation import text_of
+from domainlm.train.splitting import sample
+from domainlm.types import Document
+
+
+def held_out_text(run: Path) -> list[str]:
+    """The passages of domain text that the run was measured on, and never trained on."""
+    recipe, identity = _open(run)
+    source = resolve(str(run), recipe.trust_remote_code)
+    tokenizer = load_tokenizer(source)
+    corpora = _corpora(run, recipe, identity, "data")
+    _, held = data.split(recipe, data.encode(corpora, tokenizer, padding_token(load_skeleton(source))))
+    pieces = sample(held, recipe.train.row_length, recipe.held_out.tokens)
+    return [text_of(piece.tokens.tolist(), tokenizer) for piece in pieces]
+
+
+def trained_text(run: Path) -> Iterator[Document]:
+    """The documents of this run and of the runs that it continues, cleaned as they were for training.
+
+    Replay and the held-out share are among them. Every source is checked before the first document is given.
+    """
+    corpora = [one for stage in _stages(run) for one in _corpora(stage, *_open(stage), "data", "replay.data")]
+    return chain.from_iterable(one.documents() for one in corpora)
+
+
+def _open(run: Path) -> tuple[Recipe, dict[str, Any]]:
+    manifest = read_manifest(run)
+    if not manifest or manifest["kind"] != "run":
+        raise InputError(f"{run}: not a domainlm run, so its text is unknown. Give a folder that finetune wrote.")
+    return Recipe.model_validate(manifest["settings"]), manifest["identity"]
+
+
+def _stages(run: Path) -> list[Path]:
+    recipe, identity = _open(run)
+    base = resolve(str(run)).base
+    if base in (recipe.model, str(Path(recipe.model).resolve())):
+        return [run]
+    earlier = resolve(recipe.model) if Path(recipe.model).exists() else None
+    if not (earlier and earlier.adapter and earlier.fingerprint() == identity["model"]):
+        raise InputError(f"{run}: it continues {recipe.model}, which is gone or has changed. Put that run back.")
+    return [*_stages(earlier.adapter.parent), run]
+
+
+def _corpora(run: Path, recipe: Recipe, identity: Mapping[str, Any], *keys: str) -> list[Corpus]:
+    try:
+        corpora = data.open_corpora(recipe, keys)
+    except InputError as error:
+        raise InputError(f"{run}: its text cannot be read again. {error}") from None
+    for key, fingerprint in data.fingerprints(corpora).items():
+        if fingerprint != identity[key]:
+            raise InputError(f"{run}: the text of its '{key}' has changed since it was trained. Put that text back.")
+    return list(corpora.values())
