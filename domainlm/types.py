@@ -76,6 +76,8 @@ class Reply:
     error: str | None = None
     """Why there is no reply at all."""
     picks: tuple[Pick, ...] = ()
+    prompt_tokens: int = 0
+    """The prompt's length, if the model tells it. Of a reply's pieces, at least the last has it."""
 
     @staticmethod
     def join(pieces: Iterable["Reply"]) -> "Reply":

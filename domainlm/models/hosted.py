@@ -17,7 +17,7 @@ from openai import OpenAIError
 
 from domainlm import files
 from domainlm.errors import Failure, InputError, first_line
-from domainlm.models.chat import as_hosted_messages, split_cue
+from domainlm.models.chat import as_hosted_messages, split_cue, well_formed
 from domainlm.models.options import ModelOptions
 from domainlm.models.ordering import in_order
 from domainlm.models.providers import URL_KEY, Provider, without_secrets
@@ -66,8 +66,11 @@ class HostedModel:
             with closing(chunks):
                 while not stops.stopped and (chunk := _untraced(next, chunks, None)) is not None:
                     pieces += bool(chunk.text)
+                    self._has_answered = True
                     whole = _as_reply(chunk)
-                    end = replace(end, tokens=whole.tokens or end.tokens, finish=whole.finish or end.finish)
+                    end = replace(end, finish=whole.finish or end.finish)
+                    if whole.tokens or whole.prompt_tokens:
+                        end = replace(end, tokens=whole.tokens, prompt_tokens=whole.prompt_tokens or end.prompt_tokens)
                     yield Reply(stops.feed(whole.text), picks=whole.picks)
         except _FAULTS as error:
             yield self._failed(error)
@@ -137,5 +140,11 @@ def _as_reply(message: AIMessage) -> Reply:
     reason = str(metadata.get("finish_reason") or metadata.get("stop_reason")).lower()
     if reason in ("content_filter", "refusal") or message.additional_kwargs.get("refusal"):
         raise faults.ModelRefusalError("the provider withheld the reply")
-    tokens = message.usage_metadata["output_tokens"] if message.usage_metadata else 0
-    return Reply(str(message.text), tokens, "length" if reason in ("length", "max_tokens") else None, picks=picks)
+    usage = message.usage_metadata
+    return Reply(
+        well_formed(message.text),
+        usage["output_tokens"] if usage else 0,
+        "length" if reason in ("length", "max_tokens") else None,
+        picks=picks,
+        prompt_tokens=usage["input_tokens"] if usage else 0,
+    )

@@ -59,9 +59,13 @@ class LocalModel:
     ) -> list[Reply]:
         return in_order(self._replies(requests), finished)
 
+    def draft(self, request: Request) -> Draft:
+        """What the engine needs to write a reply. Raises `TooLong` if the prompt leaves no room for one."""
+        return Draft(request, self.chat, self._end_tokens)
+
     def stream(self, request: Request) -> Iterator[Reply]:
         try:
-            draft = Draft(request, self.chat, self._end_tokens)
+            draft = self.draft(request)
         except TooLong as error:
             yield Reply(finish="context", error=str(error))
             return
@@ -77,7 +81,7 @@ class LocalModel:
         indices = {}
         for index, request in enumerate(requests):
             try:
-                indices[Draft(request, self.chat, self._end_tokens)] = index
+                indices[self.draft(request)] = index
             except TooLong as error:
                 yield index, Reply(finish="context", error=str(error))
         for draft in self.engine.generate(list(indices)):

@@ -1,7 +1,7 @@
 """Inference one sequence at a time, for any architecture that transformers has."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -35,11 +35,11 @@ class PlainEngine:
             yield index, float(log_probabilities.gather(1, self._tensor(tokens[start:]).T).sum())
 
     @torch.inference_mode()
-    def generate(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
-        """Advance the drafts until all are done, and yield one each time that it gains a token."""
-        for draft in drafts:
+    def generate(self, drafts: Sequence[Draft], arrivals: Callable[[], list[Draft]] = list) -> Iterator[Draft]:
+        """Finish the drafts one by one, then those that have arrived, and yield one each time that it gains a token."""
+        for draft in [*drafts, *arrivals()]:
             state: dict[str, Cache] = {}
-            while not draft.done:
+            while not (draft.done or draft.is_abandoned):
                 output = self._forward(draft.tokens[-1:] if state else draft.tokens, use_cache=True, **state)
                 # Each architecture takes its cache back under the name that it gave it.
                 state = {name: value for name, value in output.items() if isinstance(value, Cache)}

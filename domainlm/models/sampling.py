@@ -35,11 +35,13 @@ class Draft:
         self.request, self.chat, self.end_tokens = request, chat, end_tokens
         [self.tokens] = chat.encode(request.prompt, spare=1)
         self.pieces: list[Reply] = []
+        self.is_abandoned = False
+        """Any thread may set this once nobody wants the reply. It then ends at its next token."""
         self.longest = min(len(self.tokens) + request.max_tokens, chat.context or 2**62)
         # Its own generator makes the reply independent of the batch; the prompt keeps equal seeds from rhyming.
         self._random = random.Random(str((request.seed, self.tokens)))
         self._stops = StopStrings([*request.stop, *chat.turn_ends(request.prompt)])
-        self._decoded = len(self.tokens)
+        self._decoded = self._given = len(self.tokens)
 
     @property
     def done(self) -> bool:
@@ -51,7 +53,7 @@ class Draft:
         if not logits.max().isfinite():
             raise Failure("The model gave logits that are not numbers. Try --set precision=float32.")
         token = sample(logits, self.request.temperature, self.request.top_p, self._random.random())
-        ended = token in self.end_tokens
+        ended = token in self.end_tokens or self.is_abandoned
         if not ended:
             self.tokens.append(token)
         last = ended or len(self.tokens) == self.longest
@@ -62,7 +64,7 @@ class Draft:
         elif last:
             finish = "length" if len(self.pieces) + 1 == self.request.max_tokens else "context"
         picks = (self._pick(logits, token),) if self.request.top_tokens else ()
-        self.pieces.append(Reply(text, 1, finish, picks=picks))
+        self.pieces.append(Reply(text, 1, finish, picks=picks, prompt_tokens=self._given))
 
     def _new_text(self, last: bool) -> str:
         # A token's text depends on those before it: it may finish their character, or lose its space without them.

@@ -35,7 +35,7 @@ def test_sampling_settings_reach_the_server(server):
     [reply] = load_model(server.model).generate([Request("x", 7, 0.5, 0.9, ("END",), seed=3)])
     sent = {key: server.requests[0][key] for key in ("model", "max_tokens", "temperature", "top_p", "stop", "seed")}
     assert sent == {"model": "mock", "max_tokens": 7, "temperature": 0.5, "top_p": 0.9, "stop": ["END"], "seed": 3}
-    assert reply == Reply("one two", 2, "length")
+    assert reply == Reply("one two", 2, "length", prompt_tokens=1)
 
 
 def test_the_beginning_of_a_reply_ends_the_question(server):
@@ -47,7 +47,8 @@ def test_the_beginning_of_a_reply_ends_the_question(server):
 def test_a_stream_ends_at_a_stop_string_that_the_server_ignored(server):
     server.says("first part. END second part")
     model = load_model(server.model)
-    assert Reply.join(model.stream(Request("x"))) == Reply("first part. END second part", 5, "stop")
+    whole = Reply.join(model.stream(Request("x")))
+    assert whole == Reply("first part. END second part", 5, "stop", prompt_tokens=1)
     assert Reply.join(model.stream(Request("x", stop=(" END",)))).text == "first part."
 
 
