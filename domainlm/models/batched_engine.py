@@ -1,7 +1,7 @@
 """Fast inference: prompts share their prefixes, and waiting rows take the place of those that finish."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -47,11 +47,15 @@ class BatchedEngine:
                     yield index, totals[index]
 
     @torch.inference_mode()
-    def generate(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
-        """Advance the drafts until all are done, and yield one each time that it gains a token."""
+    def generate(self, drafts: Sequence[Draft], arrivals: Callable[[], list[Draft]] = list) -> Iterator[Draft]:
+        """Advance the drafts until all are done, and yield one each time that it gains a token.
+
+        `arrivals` is asked before each step for drafts that have come since. They wait behind the others.
+        """
         waiting = sorted(drafts, key=lambda draft: (len(draft.tokens), draft.tokens))
         cohorts: list[Cohort] = []
         while True:
+            waiting = [draft for draft in arrivals()[::-1] + waiting if not draft.is_abandoned]
             cohorts = [cohort for cohort in cohorts if not all(draft.done for draft in cohort.drafts)]
             if admitted := self._admit(waiting, [draft for cohort in cohorts for draft in cohort.drafts]):
                 cohorts += _group(self._read_prompts(admitted))
