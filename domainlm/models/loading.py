@@ -2,6 +2,8 @@
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -106,10 +108,19 @@ def import_bitsandbytes() -> Any:
     return bitsandbytes
 
 
+@contextmanager
+def bars_only_if_slow() -> Iterator[None]:
+    """transformers draws a bar for each model, even one that loads at once."""
+    earlier_hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"delay": 2, "leave": False}))
+    try:
+        yield
+    finally:
+        set_tqdm_hook(earlier_hook)
+
+
+@bars_only_if_slow()
 def _load(auto_class: Any, source: ModelSource, part: str, **options: Any) -> Any:
     """A model's configuration, tokenizer or weights, with any failure as one line."""
-    # transformers draws a bar for each model, even one that loads at once.
-    earlier_hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"delay": 2, "leave": False}))
     try:
         return auto_class.from_pretrained(
             source.base, revision=source.revision, trust_remote_code=source.trust_remote_code, **options
@@ -122,5 +133,3 @@ def _load(auto_class: Any, source: ModelSource, part: str, **options: Any) -> An
         else:
             cause = f"cannot load its {part} ({first_line(error)}). Check that the model is whole and in safetensors"
         raise InputError(f"{source.base}: {cause}.") from error
-    finally:
-        set_tqdm_hook(earlier_hook)
