@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from domainlm import files
 from domainlm.errors import InputError, first_line
@@ -32,6 +32,13 @@ def load_format(source: ModelSource) -> ChatFormat:
     return ChatFormat(load_tokenizer(source), context_length(load_config(source)))
 
 
+def end_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> list[int]:
+    """The tokens that end a reply, with the tokenizer's own first."""
+    ends = model.generation_config.eos_token_id
+    named = [tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
+    return [token for token in dict.fromkeys(named) if token is not None]
+
+
 class LocalModel:
     can_score = True
 
@@ -40,9 +47,8 @@ class LocalModel:
         self.hardware = choose_hardware(options.device, options.precision)
         self.four_bit = self.source.four_bit if options.four_bit is None else options.four_bit
         self.chat = load_format(self.source)
-        model = _with_adapter(load_base(self.source, self.hardware, self.four_bit), self.source)
-        ends = model.generation_config.eos_token_id
-        self._end_tokens = {self.chat.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        model = with_adapter(load_base(self.source, self.hardware, self.four_bit), self.source)
+        self._end_tokens = set(end_tokens(model, self.chat.tokenizer))
         self.engine: BatchedEngine | PlainEngine
         if cached_attention.supports(model):
             free = max(0, self.hardware.usable_memory() - model.get_memory_footprint())
@@ -122,7 +128,7 @@ class LocalModel:
                 yield owners[n], Scores([score for _, score in sorted(scores.items())])
 
 
-def _with_adapter(model: PreTrainedModel, source: ModelSource) -> PreTrainedModel:
+def with_adapter(model: PreTrainedModel, source: ModelSource) -> PreTrainedModel:
     """The adapter stays beside the weights: merged into 4-bit or bfloat16 ones, much of it would be rounded away."""
     if source.adapter is None:
         return model

@@ -12,6 +12,7 @@ from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError, first_line
 
 ADAPTER = "adapter"
+MERGED = "merged model"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,11 @@ class ModelSource:
 def resolve(name: str, trust_remote_code: bool = False) -> ModelSource:
     """Find a model without loading its weights."""
     folder = Path(name).expanduser().absolute()
-    if manifest := read_manifest(folder):
+    manifest = read_manifest(folder)
+    if manifest and manifest["kind"] == MERGED:
+        if not manifest["complete"]:
+            raise InputError(f"{name}: this export did not finish. Run its export command again.")
+    elif manifest:
         if manifest["kind"] != "run":
             raise InputError(f"{name}: this is a {manifest['kind']}, not a model. Give a hub name, a folder or a run.")
         if not manifest["complete"]:
