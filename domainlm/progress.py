@@ -1,6 +1,7 @@
 """Notes, warnings and progress bars. All go to stderr, and the logger's level silences them."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,17 @@ log = logging.getLogger("domainlm")
 
 SECONDS_BETWEEN_LINES = 15
 MAX_NAMED = 20
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, because a progress bar stands in for it while it is shown.
+        print(f"{'warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}", file=sys.stderr)
+
+
+def log_to_stderr(level: int = logging.INFO) -> None:
+    log.handlers, log.propagate = [_Stderr()], False
+    log.setLevel(level)
 
 
 def warn_of(failures: Sequence[object], fate: str) -> None:

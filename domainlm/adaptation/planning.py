@@ -1,25 +1,23 @@
 """All that can be checked and decided before any weights are loaded."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from domainlm.adaptation.data import Data, SourceUse, prepare_data
+from domainlm.adaptation.fitting import Devices, choose_fit, find_devices
 from domainlm.adaptation.recipe import Recipe
 from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError
-from domainlm.models.hardware import Hardware, choose_hardware
+from domainlm.models.hardware import Hardware
 from domainlm.models.loading import context_length, load_skeleton, load_tokenizer, padding_token
 from domainlm.models.sources import ModelSource, resolve
-from domainlm.progress import log, size
+from domainlm.progress import log
 from domainlm.train import fast
 from domainlm.train.learner import Fit
 from domainlm.train.memory import Footprint
 from domainlm.train.settings import LoraSettings
-
-USABLE_SHARE = 0.9  # Of free memory: the rest covers the estimate's error.
-MIN_USEFUL_LENGTH = 128
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,9 @@ class Plan:
     model: str
     method: str
     hardware: str
+    devices: int
+    parallel: str | None
+    """`ddp` or `fsdp`, on several devices."""
     fast_path: bool
     adapter_parameters: int
     steps: int
@@ -35,7 +36,7 @@ class Plan:
     micro_batch_tokens: int
     activation_checkpointing: bool
     peak_memory_bytes: int
-    """An estimate."""
+    """An estimate, for each device."""
     memory_limit_bytes: int
     sources: list[SourceUse]
 
@@ -51,9 +52,9 @@ class Job:
     plan: Plan
 
 
-def prepare(recipe: Recipe) -> Job:
+def prepare(recipe: Recipe, devices: Devices | None = None) -> Job:
     """The quick checks come first, so that a mistake shows before a large corpus is read."""
-    hardware = choose_hardware(recipe.hardware.device, recipe.hardware.precision)
+    devices = devices or find_devices(recipe.hardware)
     source = resolve(recipe.model, recipe.trust_remote_code)
     if source.adapter:
         recipe = _continue_from(source.adapter, recipe)
@@ -61,15 +62,14 @@ def prepare(recipe: Recipe) -> Job:
     recipe = _with_lengths(recipe, context_length(skeleton.config))
     _check_tokenizer(recipe, skeleton, tokenizer)
 
-    gigabytes = recipe.hardware.memory_gb
-    limit = round(gigabytes * 1e9 if gigabytes else USABLE_SHARE * hardware.usable_memory())
-    four_bit = recipe.method == "qlora"
-    footprint = Footprint(skeleton, recipe.lora, four_bit, recipe.train.row_length, hardware, hardware.held_memory())
-    fit = footprint.choose(recipe.train.tokens_per_step, limit)
-    if fit is None:
-        raise InputError(
-            f"{recipe.model}: this run needs {size(footprint.least())} of memory, and may take {size(limit)} "
-            f"({hardware}). {_what_would_fit(footprint, limit)}"
+    whole = Footprint(
+        skeleton, recipe.lora, recipe.method == "qlora", recipe.train.row_length, devices.hardware, devices.held
+    )
+    footprint, fit = choose_fit(recipe, whole, devices)
+    if devices.count > 1 and recipe.train.tokens_per_step < (enough := devices.count * recipe.train.row_length):
+        log.warning(
+            f"A step has less than a full sequence for each of {devices.count} devices, so some may stand idle. "
+            f"A new run would go faster with --set train.tokens_per_step={enough}."
         )
 
     data = prepare_data(recipe, tokenizer, padding_token(skeleton))
@@ -77,7 +77,9 @@ def prepare(recipe: Recipe) -> Job:
         out=str(recipe.out),
         model=recipe.model,
         method=recipe.method,
-        hardware=str(hardware),
+        hardware=str(devices),
+        devices=devices.count,
+        parallel=None if devices.count == 1 else "fsdp" if fit.sharded else "ddp",
         fast_path=fast.supports(skeleton.config),
         adapter_parameters=footprint.adapter_parameters(),
         steps=data.mixture.steps,
@@ -85,10 +87,10 @@ def prepare(recipe: Recipe) -> Job:
         micro_batch_tokens=fit.micro_batch_tokens,
         activation_checkpointing=fit.activation_checkpointing,
         peak_memory_bytes=footprint.peak(fit),
-        memory_limit_bytes=limit,
+        memory_limit_bytes=devices.limit,
         sources=data.sources,
     )
-    return Job(recipe, source, tokenizer, hardware, data, fit, plan)
+    return Job(recipe, source, tokenizer, devices.hardware, data, fit, plan)
 
 
 def _continue_from(adapter: Path, recipe: Recipe) -> Recipe:
@@ -128,16 +130,3 @@ def _check_tokenizer(recipe: Recipe, skeleton: PreTrainedModel, tokenizer: PreTr
         raise InputError(f"{recipe.model}: its tokenizer has no EOS token to end documents with. Give it one.")
     if max(tokenizer.vocab_size, tokenizer.eos_token_id + 1) > len(skeleton.get_input_embeddings().weight):
         raise InputError(f"{recipe.model}: its tokenizer has more tokens than its weights. Use the two that match.")
-
-
-def _what_would_fit(footprint: Footprint, limit: int) -> str:
-    quantised = replace(footprint, four_bit=True)
-    options = [("", footprint), ("--set method=qlora ", quantised)]
-    length = footprint.row_length
-    while length >= min(MIN_USEFUL_LENGTH, footprint.row_length):
-        shorter = f"--set train.sequence_length={length} " if length < footprint.row_length else ""
-        for change, option in options:
-            if (needed := replace(option, row_length=length).least()) <= limit:
-                return f"With {change}{shorter}it would fit, in {size(needed)}."
-        length //= 2
-    return "Not even QLoRA on short sequences would fit. Choose a smaller model, or a machine with more memory."

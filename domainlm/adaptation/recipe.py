@@ -12,6 +12,8 @@ from domainlm.models.options import Device, Precision
 from domainlm.settings import Location, NameOrLocation, OneOrMany, Settings
 from domainlm.train.settings import LoraSettings, TrainSettings
 
+MAX_DEVICES = 4096
+
 Sources = str | Path | Sequence[str | Path]
 
 
@@ -40,7 +42,10 @@ class HardwareSettings(Settings):
     device: Device = "auto"
     precision: Precision = "auto"
     memory_gb: PositiveFloat | None = None
-    """What the run may take. By default, what is free."""
+    """What the run may take on each device. By default, what is free."""
+    devices: int = Field(default=1, ge=1, le=MAX_DEVICES)
+    parallel: Literal["auto", "ddp", "fsdp"] = "auto"
+    """Whether each device holds the whole base, or a part of it. By default the whole, if that fits."""
 
 
 class Recipe(Settings):
@@ -51,6 +56,7 @@ class Recipe(Settings):
     objective: Literal["pretrain"] = "pretrain"
     method: Literal["lora", "qlora"] = "lora"
     trust_remote_code: bool = False
+    tensorboard: bool = False
     lora: LoraSettings = LoraSettings()
     replay: Replay = Replay()
     train: TrainSettings = TrainSettings()
@@ -58,10 +64,12 @@ class Recipe(Settings):
     hardware: HardwareSettings = HardwareSettings()
 
 
-def load_recipe(path: str | Path, overrides: Mapping[str, Any] | None, **arguments: Sources | None) -> Recipe:
+def load_recipe(
+    path: str | Path, overrides: Mapping[str, Any] | None, devices: int | None = None, **arguments: Sources | None
+) -> Recipe:
     """The recipe at `path`, with `out` filled in. Each argument that is given replaces the key of its name."""
     file = _find(Path(path))
-    given = {key: value for key, value in arguments.items() if value is not None}
+    given = {key: value for key, value in {**arguments, "hardware.devices": devices}.items() if value is not None}
     recipe = settings.load(Recipe, file, {**(overrides or {}), **given})
     if not recipe.data:
         raise InputError(f"{path}: 'data' is missing. Add it, or give --data.")

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from domainlm.adaptation.planning import Plan
     from domainlm.adaptation.results import Run
 
+PARALLEL = {None: "", "ddp": ", each with the whole model (DDP)", "fsdp": ", each with a part of the model (FSDP2)"}
 SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -21,6 +23,7 @@ def finetune(
     data: Annotated[list[str] | None, Option(metavar="SOURCE", help="Train on this instead. May repeat.")] = None,
     model: Annotated[str | None, Option("--model", metavar="MODEL", help="A hub name, folder or earlier run.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/ and the recipe's name.")] = None,
+    devices: Annotated[int | None, Option(metavar="N", min=1, help="Train on N GPUs of this machine.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and load no weights.")] = False,
     overrides: Overrides = None,
     overwrite: Overwrite = False,
@@ -32,12 +35,13 @@ def finetune(
     """
     from domainlm.settings import parse_overrides
 
-    arguments: dict[str, Any] = {"data": data, "model": model, "out": out}
+    arguments: dict[str, Any] = {"data": data, "model": model, "out": out, "devices": devices}
     arguments["overrides"] = parse_overrides(overrides or [])
-    if dry_run:
-        (print_json if json else _print_plan)(domainlm.plan(recipe, **arguments))
-    else:
-        (print_json if json else _print_run)(domainlm.finetune(recipe, **arguments, overwrite=overwrite))
+    result: Any = (
+        domainlm.plan(recipe, **arguments) if dry_run else domainlm.finetune(recipe, **arguments, overwrite=overwrite)
+    )
+    if os.environ.get("RANK", "0") == "0":  # Under torchrun, every process has the result.
+        (print_json if json else _print_plan if dry_run else _print_run)(result)
 
 
 def _print_plan(plan: "Plan") -> None:
@@ -45,10 +49,11 @@ def _print_plan(plan: "Plan") -> None:
     print(f"Model     {plan.model}, on the {'tuned' if plan.fast_path else 'plain'} path")
     print(f"Adapter   {plan.method}, {plan.adapter_parameters:,} parameters")
     print(f"Run       {plan.tokens:,} tokens in {plan.steps:,} steps")
-    print(f"Hardware  {plan.hardware}")
+    print(f"Hardware  {plan.hardware}{PARALLEL[plan.parallel]}")
     checkpointing = "with" if plan.activation_checkpointing else "without"
     print(f"Batches   {plan.micro_batch_tokens:,} tokens at a time, {checkpointing} activation checkpointing")
-    print(f"Memory    about {size(plan.peak_memory_bytes)} of {size(plan.memory_limit_bytes)}")
+    each = " on each device" if plan.devices > 1 else ""
+    print(f"Memory    about {size(plan.peak_memory_bytes)} of {size(plan.memory_limit_bytes)}{each}")
     print(f"Output    {short_path(plan.out)}")
 
 

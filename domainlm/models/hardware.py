@@ -26,19 +26,21 @@ class Hardware:
         return self.device.type == "cuda"
 
     def __str__(self) -> str:
-        name = torch.cuda.get_device_name(self.device) if self.is_gpu else "CPU"
+        name = "GPU" if self.is_gpu else "CPU"
+        if self.device.index is not None:  # A GPU that is only planned for has no number.
+            name = torch.cuda.get_device_name(self.device)
         return f"{name}, {str(self.dtype).removeprefix('torch.')}"
 
     def held_memory(self) -> int:
         return torch.cuda.memory_allocated(self.device) if self.is_gpu else psutil.Process().memory_info().rss
 
-    def usable_memory(self) -> int:
-        """The most that this process could hold, counting what it holds already."""
+    def usable_memory(self, processes: int = 1) -> int:
+        """The most that this process could hold, counting what it holds already. `processes` share a CPU's."""
         if self.is_gpu:
             return torch.cuda.mem_get_info(self.device)[0] + torch.cuda.memory_reserved(self.device)
-        usable: int = psutil.virtual_memory().available + self.held_memory()
+        usable: int = psutil.virtual_memory().available // processes + self.held_memory()
         with suppress(OSError, ValueError):  # A container's limit; the file says "max" if it has none.
-            usable = min(usable, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+            usable = min(usable, int(Path("/sys/fs/cgroup/memory.max").read_text()) // processes)
         return usable
 
     def peak_memory(self) -> int:

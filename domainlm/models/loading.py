@@ -44,7 +44,7 @@ def load_tokenizer(source: ModelSource) -> PreTrainedTokenizerBase:
 def load_base(source: ModelSource, hardware: Hardware, four_bit: bool = False) -> PreTrainedModel:
     """The model without its adapter, frozen and in eval mode."""
     bitsandbytes = import_bitsandbytes()
-    options: dict[str, Any] = {"dtype": hardware.dtype, "device_map": hardware.device, "use_safetensors": True}
+    options: dict[str, Any] = {"dtype": hardware.dtype, "device_map": hardware.device}
     if four_bit:
         options["quantization_config"] = BitsAndBytesConfig(
             load_in_4bit=True,
@@ -53,9 +53,7 @@ def load_base(source: ModelSource, hardware: Hardware, four_bit: bool = False) -
             # Quantising the scales too saves 0.3 GB of an 8B model, but a CPU is slow to undo it.
             bnb_4bit_use_double_quant=hardware.is_gpu,
         )
-    model, report = _load(AutoModelForCausalLM, source, "weights", output_loading_info=True, **options)
-    if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{source.base}: its weights lack {missing[0]}, which would be random. Get a whole copy.")
+    model = _load_whole(source, **options)
     for module in model.modules():
         if isinstance(module, bitsandbytes.nn.Linear4bit):
             # Otherwise one forward pass in eval mode repacks the weights, and later gradients are silently wrong.
@@ -64,7 +62,13 @@ def load_base(source: ModelSource, hardware: Hardware, four_bit: bool = False) -
         # While one tensor is a view of the mapped file, all of the file's full-size weights stay in memory.
         for parameter in model.parameters():
             parameter.data = parameter.data.clone()
-    return model.requires_grad_(False)
+    return model
+
+
+def map_base(source: ModelSource) -> PreTrainedModel:
+    """The base in its files' own precision. Its weights are then views of the files, and take no memory until read."""
+    import_bitsandbytes()
+    return _load_whole(source, dtype="auto", device_map="cpu")
 
 
 def load_classifier(auto_class: Any, name: str) -> tuple[PreTrainedTokenizerBase, PreTrainedModel]:
@@ -119,6 +123,14 @@ def bars_only_if_slow() -> Iterator[None]:
 
 
 @bars_only_if_slow()
+def _load_whole(source: ModelSource, **options: Any) -> PreTrainedModel:
+    options |= {"use_safetensors": True, "output_loading_info": True}
+    model, report = _load(AutoModelForCausalLM, source, "weights", **options)
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{source.base}: its weights lack {missing[0]}, which would be random. Get a whole copy.")
+    return model.requires_grad_(False)
+
+
 def _load(auto_class: Any, source: ModelSource, part: str, **options: Any) -> Any:
     """A model's configuration, tokenizer or weights, with any failure as one line."""
     try:

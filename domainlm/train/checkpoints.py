@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from dataclasses import asdict, dataclass
 from itertools import accumulate, pairwise
@@ -9,11 +10,14 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
+from tensorboardX import SummaryWriter
 
 from domainlm import files
+from domainlm.train.team import Team
 
 CHECKPOINT = "checkpoint.safetensors"
 METRICS = "metrics.jsonl"
+TENSORBOARD = "tensorboard"
 # By default, save once a minute, or as often as takes 2% of the time if that is less often.
 MIN_SECONDS_BETWEEN, MAX_SHARE_OF_TIME = 60, 0.02
 
@@ -27,6 +31,9 @@ class Step:
     learning_rate: float
     gradient_norm: float
     held_out_loss: float | None = None
+    reward: float | None = None
+    """Of the replies that a policy sampled."""
+    kl: float | None = None
 
 
 def read_steps(folder: Path, count: int | None = None) -> list[Step]:
@@ -55,11 +62,42 @@ def read_metadata(path: Path) -> dict[str, str]:
         return dict(file.metadata())
 
 
-class Checkpoints:
-    """The checkpoint is one file, so it is replaced whole or not at all. The data's position is the step's number."""
+class Journal:
+    """The log of a run's steps, and its copy for TensorBoard. It starts over from the last checkpoint."""
 
-    def __init__(self, folder: Path, optimiser: torch.optim.Optimizer, every: int | None) -> None:
-        self.folder, self.optimiser, self.every = folder, optimiser, every
+    def __init__(self, folder: Path, done: int, tensorboard: bool) -> None:
+        self.path, self.board = folder / METRICS, None
+        kept = read_steps(folder, done) if done else []
+        files.write(self.path, "".join(map(_line, kept)))
+        if tensorboard:
+            shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
+            self.board = SummaryWriter(str(folder / TENSORBOARD), flush_secs=10)
+        for step in kept:
+            self._draw(step)
+
+    def log(self, step: Step) -> None:
+        with self.path.open("a") as metrics:
+            metrics.write(_line(step))
+        self._draw(step)
+
+    def close(self) -> None:
+        if self.board:
+            self.board.close()
+
+    def _draw(self, step: Step) -> None:
+        for name, value in (asdict(step) | {"tokens_per_second": step.tokens / step.seconds}).items():
+            if self.board and name != "step" and value is not None:
+                self.board.add_scalar(name, value, step.step)
+
+
+class Checkpoints:
+    """The checkpoint is one file, so it is replaced whole or not at all. The data's position is the step's number.
+
+    Every process holds the same adapter and optimiser, so any number of them can go on from it.
+    """
+
+    def __init__(self, folder: Path, optimiser: torch.optim.Optimizer, every: int | None, team: Team) -> None:
+        self.folder, self.optimiser, self.every, self.team = folder, optimiser, every, team
         self.parameters = optimiser.param_groups[0]["params"]
         self.saved_step = 0
         self._due = time.monotonic() + MIN_SECONDS_BETWEEN
@@ -76,20 +114,18 @@ class Checkpoints:
                 else:
                     state.setdefault(int(number), {})[name] = tensor.clone()
             self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
-        # Steps after the checkpoint will be taken and logged again.
-        kept = read_steps(self.folder, self.saved_step) if self.saved_step else []
-        files.write(self.folder / METRICS, "".join(map(_line, kept)))
         return self.saved_step
-
-    def log(self, step: Step) -> None:
-        with (self.folder / METRICS).open("a") as metrics:
-            metrics.write(_line(step))
 
     def is_due(self, step: int) -> bool:
         return step > self.saved_step and (step % self.every == 0 if self.every else time.monotonic() > self._due)
 
     def save(self, step: int) -> None:
         started = time.monotonic()
+        self.team.lead(lambda: self._write(step))
+        self.saved_step, now = step, time.monotonic()
+        self._due = now + max(MIN_SECONDS_BETWEEN, (now - started) / MAX_SHARE_OF_TIME)
+
+    def _write(self, step: int) -> None:
         with (self.folder / METRICS).open("a") as metrics:
             os.fsync(metrics.fileno())  # Even after a power cut, the log reaches as far as the checkpoint.
         tensors = {}
@@ -97,8 +133,6 @@ class Checkpoints:
             for name, tensor in {"value": parameter.data, **self.optimiser.state.get(parameter, {})}.items():
                 tensors[f"{number}.{name}"] = tensor
         write_tensors(self.folder / CHECKPOINT, tensors, {"step": str(step)})
-        self.saved_step, now = step, time.monotonic()
-        self._due = now + max(MIN_SECONDS_BETWEEN, (now - started) / MAX_SHARE_OF_TIME)
 
 
 def _line(step: Step) -> str:

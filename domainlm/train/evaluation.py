@@ -6,28 +6,21 @@ from collections.abc import Sequence
 import torch
 from transformers import GenerationConfig, PreTrainedTokenizerBase
 
-from domainlm.progress import progress
 from domainlm.train.learner import Learner
 from domainlm.train.packing import Piece
 
 SAMPLES, PROMPT_TOKENS, COMPLETION_TOKENS = 3, 24, 32
 
 
-@torch.no_grad()
 def losses(learner: Learner, pieces: Sequence[Piece], label: str | None = None) -> list[float]:
     """Each piece's loss in nats, summed over its tokens."""
-    learner.model.eval()
-    sums: list[float] = []
-    with progress(label, sum(map(len, pieces))) as advance:
-        for batch in learner.batches(pieces):
-            sums += [-float(part.sum()) for part in learner.log_probs(batch).split(batch.lengths)]
-            advance(sum(batch.lengths))
-    return sums
+    sums = learner.read(pieces, lambda batch: map(torch.sum, batch.by_piece(learner.log_probs(batch))), label)
+    return [-float(value) for value in sums]
 
 
 def bits_per_byte(nats: Sequence[float], pieces: Sequence[Piece], tokenizer: PreTrainedTokenizerBase) -> float:
     """Unlike loss per token, this compares across tokenizers."""
-    return sum(nats) / math.log(2) / sum(len(text_of(piece.tokens.tolist(), tokenizer).encode()) for piece in pieces)
+    return sum(nats) / math.log(2) / sum(len(text_of(piece.targets.tolist(), tokenizer).encode()) for piece in pieces)
 
 
 def complete(learner: Learner, pieces: Sequence[Piece], tokenizer: PreTrainedTokenizerBase) -> dict[str, str]:

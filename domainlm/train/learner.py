@@ -1,16 +1,21 @@
 """The model in training, as the loop and the objectives see it: batches in, log-probabilities out."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from peft import PeftModel
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from domainlm.progress import progress
 from domainlm.train import fast
-from domainlm.train.packing import Batch, Piece, batches
+from domainlm.train.packing import Batch, Example, Piece, batches, collate, groups, pieces_of
+from domainlm.train.sharding import lockstep
+from domainlm.train.team import ALONE, Team
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,13 @@ class Fit:
 
     micro_batch_tokens: int
     activation_checkpointing: bool
+    sharded: bool = False
+    """Whether the base is split over the devices."""
 
 
 class Learner:
-    def __init__(self, model: PeftModel, bos: int | None, fit: Fit) -> None:
-        self.model, self.bos, self.fit = model, bos, fit
+    def __init__(self, model: PeftModel, bos: int | None, fit: Fit, team: Team = ALONE) -> None:
+        self.model, self.bos, self.fit, self.team = model, bos, fit, team
         self.parameters = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._base = model.get_base_model()
         self._usual_attention = self._base.config._attn_implementation
@@ -42,22 +49,63 @@ class Learner:
         return batches(pieces, self.fit.micro_batch_tokens, self.bos, self._base.device)
 
     def log_probs(self, batch: Batch) -> Tensor:
-        """log p(target) for each token of the batch, in float32."""
+        """log p(target) for each token of the batch that carries loss, in float32."""
         if self._is_fast:
-            return fast.log_probs(self._base, fast.hidden_states(self._base, batch), batch.targets)
+            hidden = fast.hidden_states(self._base, batch)
+            return fast.log_probs(self._base, batch.scored(hidden), batch.scored(batch.targets))
         # Run alone, a document cannot see another, however the architecture mixes its tokens.
         documents = zip(batch.inputs.split(batch.lengths), batch.targets.split(batch.lengths), strict=True)
-        return torch.cat([self._plain_log_probs(inputs, targets) for inputs, targets in documents])
+        return batch.scored(torch.cat([self._plain_log_probs(inputs, targets) for inputs, targets in documents]))
+
+    def backward(self, examples: Sequence[Example], losses: Callable[[Batch], Tensor]) -> tuple[float, int]:
+        """Add the gradient of this process's share of the losses. Gives their sum, and how many they are."""
+        self.model.train()
+        mine = list(groups([examples[number] for number in self.team.share(examples)], self.fit.micro_batch_tokens))
+        # A process with fewer batches than another goes on lending its part of a sharded base.
+        idle = max(self.team.gather(len(mine))) - len(mine) if self.fit.sharded else 0
+        sums, count = [], 0
+        for group in mine:
+            terms = losses(collate(pieces_of(group), self.bos, self._base.device))
+            terms.sum().backward()
+            sums.append(terms.detach().sum())
+            count += len(terms)
+        for _ in range(idle):
+            losses(collate(min(examples, key=len).pieces, self.bos, self._base.device)).sum().mul(0).backward()
+        return float(sum(sums)), count
+
+    @torch.no_grad()
+    def read(
+        self, pieces: Sequence[Piece], values: Callable[[Batch], Iterable[Tensor]], label: str | None = None
+    ) -> list[NDArray[np.float32]]:
+        """What `values` gives for each piece, with no gradient. The processes divide the work."""
+
+        def read_share(numbers: list[int]) -> list[NDArray[np.float32]]:
+            share, found = [pieces[number] for number in numbers], []
+            with self._lockstep(), progress(label, sum(map(len, share))) as advance:
+                for batch in self.batches(share):
+                    found += [value.numpy(force=True) for value in values(batch)]
+                    advance(sum(batch.lengths))
+            return found
+
+        self.model.eval()
+        return self.team.divide(pieces, read_share)
 
     @contextmanager
     def generating(self) -> Iterator[PreTrainedModel]:
         """The model with its usual attention, which can decode from a cache."""
         training_attention = self._base.config._attn_implementation
-        self._base.set_attn_implementation(self._usual_attention)
-        try:
-            yield self._base.eval()
-        finally:
-            self._base.set_attn_implementation(training_attention)
+        with self._lockstep():
+            self._base.set_attn_implementation(self._usual_attention)
+            try:
+                yield self._base.eval()
+            finally:
+                self._base.set_attn_implementation(training_attention)
+
+    def _lockstep(self) -> AbstractContextManager[None]:
+        if not self.fit.sharded:
+            return nullcontext()
+        token = collate([Piece(np.zeros(1, np.uint32), 0)], None, self._base.device)
+        return lockstep(self._base, self.team, lambda: self.log_probs(token))
 
     def _plain_log_probs(self, inputs: Tensor, targets: Tensor) -> Tensor:
         logits = self._base(input_ids=inputs[None], use_cache=False).logits.squeeze(0)

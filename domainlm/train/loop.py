@@ -1,12 +1,11 @@
-"""The training loop."""
+"""The training loop. It is the same for every objective, and for any number of processes."""
 
 import math
-import signal
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -16,12 +15,11 @@ from domainlm.errors import Failure
 from domainlm.models.sources import ADAPTER
 from domainlm.progress import log, progress
 from domainlm.train.adapters import load_adapter, read_notes, save_adapter
-from domainlm.train.checkpoints import Checkpoints, Step
-from domainlm.train.evaluation import losses
-from domainlm.train.learner import Learner
-from domainlm.train.mixture import Mixture
-from domainlm.train.packing import Piece
+from domainlm.train.checkpoints import Checkpoints, Journal, Step
+from domainlm.train.objectives import Objective
+from domainlm.train.packing import Example
 from domainlm.train.settings import TrainSettings
+from domainlm.train.stopping import deferred_stop
 
 WARM_UP_SHARE, DECAY_SHARE = 0.03, 0.3
 MAX_GRADIENT_NORM = 1.0
@@ -34,19 +32,16 @@ class Checks:
     """When held-out loss is checked along the way, and on what."""
 
     steps: set[int]
-    pieces: Sequence[Piece]
+    examples: Sequence[Example]
+    """The first of those that are held out."""
 
     @classmethod
-    def spread(cls, mixture: Mixture, held_out: Sequence[Piece]) -> "Checks":
-        budget = CHECKED_SHARE * mixture.tokens
+    def spread(cls, steps: int, tokens: int, held_out: Sequence[Example]) -> "Checks":
+        budget = CHECKED_SHARE * tokens
         wanted = max(MIN_CHECK_TOKENS, budget / MAX_CHECKS)
-        pieces = held_out[: 1 + sum(total < wanted for total in accumulate(map(len, held_out)))]
-        count = min(max(round(budget / sum(map(len, pieces))), 1), MAX_CHECKS)
-        return cls({math.ceil(mixture.steps * (n + 1) / count) for n in range(count)}, pieces)
-
-    def mean(self, nats: Sequence[float]) -> float:
-        """Loss per token, given the summed losses of these pieces or of a list that starts with them."""
-        return sum(nats[: len(self.pieces)]) / sum(map(len, self.pieces))
+        examples = held_out[: 1 + sum(total < wanted for total in accumulate(map(len, held_out)))]
+        count = min(max(round(budget / sum(map(len, examples))), 1), MAX_CHECKS)
+        return cls({math.ceil(steps * (n + 1) / count) for n in range(count)}, examples)
 
 
 def rate_factor(step: int, steps: int) -> float:
@@ -54,86 +49,86 @@ def rate_factor(step: int, steps: int) -> float:
     return min(step / math.ceil(WARM_UP_SHARE * steps), 1, (steps - step + 1) / math.ceil(DECAY_SHARE * steps))
 
 
-def train(learner: Learner, mixture: Mixture, checks: Checks, settings: TrainSettings, folder: Path) -> int:
+def train(objective: Objective, checks: Checks, settings: TrainSettings, folder: Path, tensorboard: bool) -> int:
     """Train from the folder's checkpoint to the end. Leave the best adapter in it and in the model; give its step."""
-    parameters = list(learner.parameters.values())
-    optimiser = torch.optim.AdamW(parameters, weight_decay=0.0, fused=True)
-    checkpoints = Checkpoints(folder, optimiser, settings.checkpoint_every)
+    learner, team, steps = objective.learner, objective.learner.team, objective.steps
+    gradient = _Gradient(objective)
+    optimiser = torch.optim.AdamW(learner.parameters.values(), weight_decay=0.0, fused=True)
+    checkpoints = Checkpoints(folder, optimiser, settings.checkpoint_every, team)
     if done := checkpoints.restore():
-        log.info(f"Resuming after step {done:,} of {mixture.steps:,}.")
+        log.info(f"Resuming after step {done:,} of {steps:,}.")
     best = read_notes(folder / ADAPTER) or {"step": 0, "held_out_loss": math.inf}
 
-    def require_finite(value: float, step: int) -> float:
-        if math.isfinite(value):
-            return value
-        kept = f"The checkpoint of step {checkpoints.saved_step} is kept. " if checkpoints.saved_step else ""
-        raise Failure(
-            f"{folder}: the loss is not finite at step {step}. {kept}Lower train.learning_rate, and add --overwrite."
-        )
+    def require_finite(step: int, *values: float) -> None:
+        if not all(map(math.isfinite, values)):
+            kept = f"The checkpoint of step {checkpoints.saved_step} is kept. " if checkpoints.saved_step else ""
+            raise Failure(
+                f"{folder}: the loss is not finite at step {step}. {kept}"
+                "Lower train.learning_rate, and add --overwrite."
+            )
 
-    with progress("Training", mixture.steps, done) as advance, _deferred_stop() as stop:
-        for step in range(done + 1, mixture.steps + 1):
+    def save_or_stop(step: int) -> None:
+        stops, is_due = map(any, zip(*team.gather((stop.is_set(), checkpoints.is_due(step))), strict=True))
+        if stops or is_due:
+            checkpoints.save(step)
+        if stops:
+            log.info(f"Saved step {step:,}. Run the same command to resume.")
+            raise KeyboardInterrupt
+
+    with ExitStack() as stack:
+        advance = stack.enter_context(progress("Training", steps, done))
+        stop = stack.enter_context(deferred_stop(second_acts=team.size == 1))
+        journal = stack.enter_context(closing(Journal(folder, done, tensorboard))) if team.leads else None
+        for step in range(done + 1, steps + 1):
             started = time.perf_counter()
             torch.manual_seed(settings.seed + step)  # Whatever is random in the model is the same after a resume.
-            pieces = mixture.step(step)
-            loss = require_finite(_backward(learner, pieces), step)
-            norm = require_finite(float(torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)), step)
-
-            # The last step's weights have now given a finite loss, so a checkpoint of them is a good one.
-            if stop.is_set() or checkpoints.is_due(step - 1):
-                checkpoints.save(step - 1)
-            if stop.is_set():
-                log.info(f"Saved step {step - 1:,}. Run the same command to resume.")
-                raise KeyboardInterrupt
-
-            optimiser.param_groups[0]["lr"] = rate = settings.learning_rate * rate_factor(step, mixture.steps)
-            optimiser.step()
-            optimiser.zero_grad(set_to_none=False)
-            if parameters[0].is_cuda:
+            optimiser.param_groups[0]["lr"] = rate = settings.learning_rate * rate_factor(step, steps)
+            examples, figures = objective.lesson(step)
+            for update in range(objective.updates):
+                loss, norm = gradient.compute(examples)
+                require_finite(step, loss, norm)
+                if update == 0:
+                    # The last step's weights have now given a finite loss, so a checkpoint of them is a good one.
+                    save_or_stop(step - 1)
+                optimiser.step()
+            if gradient.values.is_cuda:
                 torch.cuda.synchronize()
-            tokens, seconds = sum(map(len, pieces)), time.perf_counter() - started
+            tokens, seconds = sum(map(len, examples)), time.perf_counter() - started
 
             held_out_loss = None
             if step in checks.steps:
-                held_out_loss = require_finite(checks.mean(losses(learner, checks.pieces)), step)
+                held_out_loss = objective.assess(checks.examples).loss()
+                require_finite(step, held_out_loss)
                 if held_out_loss < best["held_out_loss"]:
                     best = {"step": step, "held_out_loss": held_out_loss}
-                    save_adapter(learner.model, folder / ADAPTER, best)
-            checkpoints.log(Step(step, tokens, seconds, loss, rate, norm, held_out_loss))
-            advance(1, f"step {step:,}/{mixture.steps:,}  loss {loss:.3f}  {tokens / seconds:,.0f} tokens/s")
+                    team.lead(partial(save_adapter, learner.model, folder / ADAPTER, best))
+            if journal:
+                journal.log(Step(step, tokens, seconds, loss, rate, norm, held_out_loss, **figures))
+            shown = "  ".join(f"{name} {value:.3f}" for name, value in (figures or {"loss": loss}).items())
+            advance(1, f"step {step:,}/{steps:,}  {shown}  {tokens / seconds:,.0f} tokens/s")
 
     load_adapter(learner.model, folder / ADAPTER)
     return int(best["step"])
 
 
-def _backward(learner: Learner, pieces: Sequence[Piece]) -> float:
-    """Add up the gradient of a step's loss. It is the mean over all the step's tokens, however they are batched."""
-    learner.model.train()
-    tokens = sum(map(len, pieces))
-    parts = []
-    for batch in learner.batches(pieces):
-        loss = -learner.log_probs(batch).sum() / tokens
-        loss.backward()
-        parts.append(loss.detach())
-    return float(sum(parts))
+class _Gradient:
+    """The adapter's whole gradient in one tensor, which the processes add up in one exchange."""
 
+    def __init__(self, objective: Objective) -> None:
+        self.objective, parameters = objective, list(objective.learner.parameters.values())
+        sizes = [parameter.numel() for parameter in parameters]
+        self.values = parameters[0].new_zeros(sum(sizes))
+        self.parts = self.values.split(sizes)
+        for parameter, part in zip(parameters, self.parts, strict=True):
+            parameter.grad = part.view_as(parameter)
 
-@contextmanager
-def _deferred_stop() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C or SIGTERM into a flag, so that the run can save. A second one acts at once."""
-    stop = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-
-    def restore() -> None:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-    def defer(*_: object) -> None:
-        stop.set()
-        restore()
-
-    earlier = {number: signal.signal(number, defer) for number in signals}
-    try:
-        yield stop
-    finally:
-        restore()
+    def compute(self, examples: Sequence[Example]) -> tuple[float, float]:
+        """Form the clipped gradient of the mean loss, however the step is shared and batched. Gives loss and norm."""
+        learner = self.objective.learner
+        self.values.zero_()
+        shares = learner.team.gather(learner.backward(examples, self.objective.losses))
+        total, count = map(sum, zip(*shares, strict=True))
+        learner.team.add_up(self.values)
+        norm = float(torch.nn.utils.get_total_norm(self.parts)) / count
+        self.values.div_(count * max(norm / MAX_GRADIENT_NORM, 1))
+        return total / count, norm

@@ -16,6 +16,7 @@ from domainlm.train.fast.attention import BLOCK
 from domainlm.train.fast.loss import TILE
 from domainlm.train.learner import Fit
 from domainlm.train.settings import LoraSettings
+from domainlm.train.sharding import layers_of
 
 # Past this many tokens a micro-batch takes more memory and goes no faster.
 USEFUL_MICRO_BATCH = {"cpu": 1024, "cuda": 16_384}
@@ -27,6 +28,8 @@ KEPT_ON_PLAIN_PATH = 4
 FRAGMENTATION = {"cpu": 1.35, "cuda": 1.0}
 # Library code, kernels and their workspaces, which reading the data and the first step bring in. A toy needs fewer.
 LEAST_RUNTIME_BYTES, RUNTIME_BYTES = 80_000_000, 280_000_000
+# Of a sharded base: the layer in use, the buffer that it arrived in, and the next on its way.
+GATHERED_LAYERS = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Footprint:
     hardware: Hardware
     already_held: int
     """What the process takes before it loads any weights."""
+    shards: int = 1
+    """How many devices the base's layers are split over."""
 
     def peak(self, fit: Fit) -> int:
         return round(self._fixed + FRAGMENTATION[self.hardware.device.type] * self._activations(fit))
@@ -47,7 +52,7 @@ class Footprint:
         most = min(tokens_per_step, max(USEFUL_MICRO_BATCH[self.hardware.device.type], self.row_length))
         sizes = [*range(most, self.row_length, -self.row_length), self.row_length]
         options = (False, True) if self.skeleton.supports_gradient_checkpointing else (False,)
-        fits = (Fit(tokens, checkpointing) for checkpointing in options for tokens in sizes)
+        fits = (Fit(tokens, checkpointing, self.shards > 1) for checkpointing in options for tokens in sizes)
         return next((fit for fit in fits if self.peak(fit) <= limit), None)
 
     def least(self) -> int:
@@ -66,6 +71,9 @@ class Footprint:
     def _weights(self) -> float:
         size = self.hardware.dtype.itemsize
         full = size * self.skeleton.num_parameters()
+        if self.shards > 1:
+            layers = [size * sum(p.numel() for p in layer.parameters()) for layer in layers_of(self.skeleton)]
+            return float(full - sum(layers) * (1 - 1 / self.shards) + GATHERED_LAYERS * max(layers))
         if not self.four_bit:
             return float(full)
         linear = [layer.get_parameter("weight").numel() for layer in linear_layers(self.skeleton).values()]

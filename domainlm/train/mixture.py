@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from domainlm.train.packing import Piece, Rows, overlaps
+from domainlm.train.packing import Example, Piece, Rows, overlaps
 from domainlm.train.settings import TrainSettings
 from domainlm.train.tokens import Spans
 
@@ -49,6 +49,9 @@ class Mixture:
         # A source's last row may be short. Those go last, so that no step before them has to split a row.
         order = np.lexsort(((row + 0.5) / counts[source], lengths < length))
         self._source, self._row, self._ends = source[order], row[order], lengths[order].cumsum()
+
+    def examples(self, step: int) -> list[Example]:
+        return [Example([piece]) for piece in self.step(step)]
 
     def step(self, number: int) -> list[Piece]:
         """The pieces of a step, counted from 1. Only the last step can be short."""

@@ -1,10 +1,10 @@
 """Documents to rows and batches, with no padding and nothing cut off."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -13,17 +13,48 @@ from torch.nn.functional import pad
 
 from domainlm.train.tokens import Spans, Tokens
 
+S = TypeVar("S", bound=Sized)
+
 
 @dataclass(frozen=True)
 class Piece:
-    """Tokens from one document, which attend to each other and to nothing else. Each one is a target."""
+    """Tokens from one document or conversation, which attend to each other and to nothing else."""
 
     tokens: Tokens
     before: int
     """The token that the first is predicted from: the one before it, or the EOS between documents."""
+    scored: NDArray[np.bool_] | None = None
+    """In a conversation, which tokens carry loss. In a document, all do."""
+    given: NDArray[np.float32] | None = None
+    """What the objective knows of it beforehand, such as its probability under an earlier model."""
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    @property
+    def targets(self) -> Tokens:
+        return self.tokens if self.scored is None else self.tokens[self.scored]
+
+    def opening(self, bos: int | None) -> int:
+        # A model that was trained with a BOS can fail badly without one, even in the middle of a document.
+        # A conversation opens as its chat template says.
+        return self.before if bos is None or self.scored is not None else bos
+
+
+@dataclass(frozen=True)
+class Example:
+    """Pieces that an objective needs in one batch, such as the two of a pair."""
+
+    pieces: Sequence[Piece]
+    number: int = 0
+    """Which row of the data it is."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.pieces))
+
+
+def pieces_of(examples: Iterable[Example]) -> list[Piece]:
+    return [piece for example in examples for piece in example.pieces]
 
 
 def cut(tokens: Tokens, start: int, end: int) -> Piece:
@@ -88,33 +119,50 @@ class Batch:
     targets: torch.Tensor
     positions: torch.Tensor
     lengths: list[int]
+    pieces: Sequence[Piece] = ()
 
     def filled(self, count: int) -> "Batch":
         """With `count` more tokens, each a piece by itself."""
         inputs, targets, positions = (pad(tensor, (0, count)) for tensor in (self.inputs, self.targets, self.positions))
-        return Batch(inputs, targets, positions, self.lengths + [1] * count)
+        return replace(self, inputs=inputs, targets=targets, positions=positions, lengths=self.lengths + [1] * count)
+
+    def scored(self, rows: torch.Tensor) -> torch.Tensor:
+        """Of a row for each token, those that carry loss."""
+        masks = [piece.scored for piece in self.pieces if piece.scored is not None]
+        return rows[torch.from_numpy(np.concatenate(masks).nonzero()[0]).to(rows.device)] if masks else rows
+
+    def by_piece(self, scored: torch.Tensor) -> Sequence[torch.Tensor]:
+        return torch.split(scored, [len(piece.targets) for piece in self.pieces])
+
+    @property
+    def given(self) -> torch.Tensor:
+        parts = [piece.given for piece in self.pieces if piece.given is not None]
+        return torch.from_numpy(np.concatenate(parts)).to(self.inputs.device)
+
+
+def collate(pieces: Sequence[Piece], bos: int | None, device: torch.device) -> Batch:
+    columns = (
+        [part for piece in pieces for part in ([piece.opening(bos)], piece.tokens[:-1])],
+        [piece.tokens for piece in pieces],
+        [np.arange(len(piece)) for piece in pieces],
+    )
+    inputs, targets, positions = (torch.from_numpy(np.concatenate(c, dtype=np.int64)).to(device) for c in columns)
+    return Batch(inputs, targets, positions, [len(piece) for piece in pieces], pieces)
+
+
+def groups(items: Iterable[S], tokens: int) -> Iterator[list[S]]:
+    """Runs of items with up to `tokens` between them. No item is split, so the grouping changes no result."""
+    group: list[S] = []
+    room = tokens
+    for item in items:
+        if group and len(item) > room:
+            yield group
+            group, room = [], tokens
+        group.append(item)
+        room -= len(item)
+    if group:
+        yield group
 
 
 def batches(pieces: Iterable[Piece], tokens: int, bos: int | None, device: torch.device) -> Iterator[Batch]:
-    """Group pieces into batches of up to `tokens`. No piece is split, so the grouping changes no result."""
-
-    def collate(group: list[Piece]) -> Batch:
-        columns = (
-            # A model that was trained with a BOS can fail badly without one, even in the middle of a document.
-            [part for piece in group for part in ([piece.before if bos is None else bos], piece.tokens[:-1])],
-            [piece.tokens for piece in group],
-            [np.arange(len(piece)) for piece in group],
-        )
-        inputs, targets, positions = (torch.from_numpy(np.concatenate(c, dtype=np.int64)).to(device) for c in columns)
-        return Batch(inputs, targets, positions, [len(piece) for piece in group])
-
-    group: list[Piece] = []
-    room = tokens
-    for piece in pieces:
-        if group and len(piece) > room:
-            yield collate(group)
-            group, room = [], tokens
-        group.append(piece)
-        room -= len(piece)
-    if group:
-        yield collate(group)
+    return (collate(group, bos, device) for group in groups(pieces, tokens))
