@@ -15,11 +15,11 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 from tokenizers import Tokenizer
 from transformers.utils import cached_file
-from transformers.utils.logging import disable_progress_bar
 
 from domainlm.errors import InputError, first_line
 from domainlm.models.chat import well_formed
 from domainlm.models.hardware import choose_hardware
+from domainlm.models.loading import bars_only_if_slow
 from domainlm.models.sources import ModelSource, resolve
 
 Role = Literal["query", "document"]
@@ -38,9 +38,9 @@ _UNRELATED = (
 class Embedder:
     """A sentence-transformers model. Threads may share one."""
 
+    @bars_only_if_slow()
     def __init__(self, model: str | ModelSource) -> None:
         source, hardware = resolve(model) if isinstance(model, str) else model, choose_hardware()
-        disable_progress_bar()
         try:
             _require_safetensors(source)
             self.model = SentenceTransformer(

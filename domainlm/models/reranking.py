@@ -11,12 +11,14 @@ from sentence_transformers import CrossEncoder
 from domainlm.errors import InputError, first_line
 from domainlm.models.chat import well_formed
 from domainlm.models.hardware import choose_hardware
+from domainlm.models.loading import bars_only_if_slow
 from domainlm.models.sources import resolve
 
 BATCH = 8
 
 
 class Reranker:
+    @bars_only_if_slow()
     def __init__(self, name: str) -> None:
         source, hardware = resolve(name), choose_hardware()
         try:
