@@ -8,7 +8,7 @@ from domainlm.assistant.quoting import quote
 from domainlm.assistant.scope import lacking
 from domainlm.errors import InputError
 from domainlm.passages import Answer, Statement
-from domainlm.progress import progress
+from domainlm.progress import progress, warn_of
 from domainlm.retrieval.index import Index
 from domainlm.types import Model
 
@@ -36,8 +36,9 @@ class Assistant:
         self.writer = None
         if model is not None:
             from domainlm.assistant.writing import Writer
+            from domainlm.verification.verifying import Verifier
 
-            self.writer = Writer(model, overrides, verifier)
+            self.writer = Writer(model, overrides, (verifier or Verifier()).check)
         elif overrides:
             raise InputError("--set changes a strategy or a model, and there is none. Add --model.")
 
@@ -60,22 +61,27 @@ class Assistant:
         answers = []
         with progress("Searching", len(questions)) as advance:
             for question in questions:
-                answers.append(self._quote(question, documents, where))
+                answers.append(quoted_answer(self.index, question, documents, where))
                 advance()
         if not (self.writer and chosen):
             return answers
-        written = iter(self.writer.write(self.index, [one for one in answers if one.status == "quoted"], chosen))
-        return [next(written) if one.status == "quoted" else one for one in answers]
+        written = self.writer.write(self.index, [one for one in answers if one.status == "quoted"], chosen)
+        failures = [f"{one.note} There are quotations instead." for one in written if one.note and not one.withheld]
+        warn_of(failures, "questions got no answer from the model")
+        in_turn = iter(written)
+        return [next(in_turn) if one.status == "quoted" else one for one in answers]
 
-    def _quote(self, question: str, documents: Sequence[str], where: Mapping[str, str] | None) -> Answer:
-        found = self.index.retrieve(question, NEAREST, documents=documents, where=where)
-        nearest = tuple(found.passages)
-        # Whoever picks the documents knows that they are there.
-        if not documents and (reason := lacking(self.index, found)):
-            return Answer(question, "not_found", reason, passages=nearest)
-        quoted = tuple(quote(self.index, found))
-        statements = tuple(Statement(one.text, (place,), "quotation") for place, one in enumerate(quoted))
-        return Answer(question, "quoted", "\n\n".join(one.text for one in quoted), quoted, statements, nearest)
+
+def quoted_answer(index: Index, question: str, documents: Sequence[str], where: Mapping[str, str] | None) -> Answer:
+    """The answer with no model, from which a model's is written."""
+    found = index.retrieve(question, NEAREST, documents=documents, where=where)
+    nearest = tuple(found.passages)
+    # Whoever picks the documents knows that they are there.
+    if not documents and (reason := lacking(index, found)):
+        return Answer(question, "not_found", reason, passages=nearest)
+    quoted = tuple(quote(index, found))
+    statements = tuple(Statement(one.text, (place,), "quotation") for place, one in enumerate(quoted))
+    return Answer(question, "quoted", "\n\n".join(one.text for one in quoted), quoted, statements, nearest)
 
 
 def ask(

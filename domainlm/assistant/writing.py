@@ -1,6 +1,6 @@
 """An answer that a model writes from the passages. Code checks each sentence, and attaches its citations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,6 @@ from domainlm.errors import InputError
 from domainlm.models.opening import check_name, load_model
 from domainlm.models.options import split_overrides
 from domainlm.passages import Answer, Passage, Statement, Step
-from domainlm.progress import log
 from domainlm.prompting.answers import finished_part
 from domainlm.prompting.batch import Batch
 from domainlm.prompting.results import Result
@@ -19,20 +18,29 @@ from domainlm.prompting.rows import Entry
 from domainlm.prompting.strategy import Strategy, load_strategy
 from domainlm.retrieval.index import Index
 from domainlm.types import Model
-from domainlm.verification.verdicts import Claim
-from domainlm.verification.verifying import Verifier
+from domainlm.verification.verdicts import Claim, Verdict
 
 STRATEGY = "grounded"
+
+Check = Callable[[str, str, str], Verdict]
+"""As `Verifier.check`: from a source, an answer and its question."""
+
+
+def answering_strategy(name: str | Path, keys: Mapping[str, Any]) -> Strategy:
+    """A strategy that takes a question and a context, and needs nothing else."""
+    strategy, given = load_strategy(name, keys), {"context", "question"}
+    if not given <= set(strategy.variables) or not given >= set(strategy.required):
+        needs = ", ".join(strategy.required)
+        raise InputError(f"The strategy {name} needs {needs}, and ask gives a question and a context. Choose another.")
+    return strategy
 
 
 class Writer:
     """The model is loaded when a question first needs it."""
 
-    def __init__(
-        self, model: str | Path | Model, overrides: Mapping[str, Any] | None, verifier: Verifier | None
-    ) -> None:
+    def __init__(self, model: str | Path | Model, overrides: Mapping[str, Any] | None, check: Check) -> None:
         check_name(model)
-        self._model, self._verifier = model, verifier or Verifier()
+        self._model, self._check = model, check
         self._keys, self._options = split_overrides(overrides)
 
     @cached_property
@@ -40,14 +48,7 @@ class Writer:
         return load_model(self._model, **self._options)
 
     def strategy(self, name: str | Path | None) -> Strategy:
-        strategy = load_strategy(name or STRATEGY, self._keys)
-        given = {"context", "question"}
-        if not given <= set(strategy.variables) or not given >= set(strategy.required):
-            needs = ", ".join(strategy.required)
-            raise InputError(
-                f"The strategy {name} needs {needs}, and ask gives a question and a context. Choose another."
-            )
-        return strategy
+        return answering_strategy(name or STRATEGY, self._keys)
 
     def write(self, index: Index, quoted: Sequence[Answer], strategy: Strategy) -> list[Answer]:
         """For each answer in quotations, the model's if all of it is supported; or else the same, with the reason."""
@@ -67,9 +68,8 @@ class Writer:
 
     def _checked(self, index: Index, quoted: Answer, evidence: Evidence, result: Result) -> Answer:
         if result.error or result.answer is None:
-            log.warning(f"The model gave no answer, so there are quotations instead. {result.error}")
             return replace(quoted, note=f"The model gave no answer. {result.error}")
-        claims = self._verifier.check(evidence.text, _conclusion(result), quoted.question).claims
+        claims = self._check(evidence.text, _conclusion(result), quoted.question).claims
         if not claims:
             return replace(quoted, note="The model gave no whole sentence that could be checked.")
         # One sentence may be the exception to another, so the rest of an answer does not stand without it.

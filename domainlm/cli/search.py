@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import domainlm
+from domainlm.assistant.presenting import place, preview
 from domainlm.cli.model_options import InputFile, assignments, printable
 from domainlm.cli.options import Json
 from domainlm.cli.output import print_json
 from domainlm.errors import InputError
-from domainlm.passages import Passage
 
 if TYPE_CHECKING:
     from domainlm.assistant.questions import Asked
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-PREVIEW = 200  # Characters of a passage that is shown only in part.
 
 IndexFolder = Annotated[Path, Argument(metavar="INDEX", help="A folder that 'domainlm index' wrote.")]
 Question = Annotated[str | None, Argument(metavar="[QUESTION]")]
@@ -45,7 +44,7 @@ def search(
 ) -> None:
     """Find the passages that best answer a question."""
     asked, fields = questions(question, input, column), assignments("--where", where)
-    opened = domainlm.Index(index, reranker=reranker or (RERANKER if rerank else None), embedder=embedder)
+    opened = open_index(index, rerank, reranker, embedder)
     for row in asked:
         passages = [] if row.error else opened.search(row.question, top, documents=documents or (), where=fields)
         if json:
@@ -61,6 +60,10 @@ def search(
             print()
 
 
+def open_index(folder: Path, rerank: bool, reranker: str | None, embedder: str | None) -> "domainlm.Index":
+    return domainlm.Index(folder, reranker=reranker or (RERANKER if rerank else None), embedder=embedder)
+
+
 def questions(question: str | None, input: Path | None, column: str | None) -> list["Asked"]:
     from domainlm.assistant.questions import Asked, read_questions
 
@@ -69,15 +72,6 @@ def questions(question: str | None, input: Path | None, column: str | None) -> l
     if input or question is None:
         raise InputError("Give either a question or --input FILE. See --help.")
     return [Asked(question)]
-
-
-def place(passage: Passage) -> str:
-    parts = passage.document, passage.page and f"page {passage.page}", " > ".join(passage.headings[-3:])
-    return ", ".join(str(part) for part in parts if part)
-
-
-def preview(text: str) -> str:
-    return textwrap.shorten(text, PREVIEW, placeholder=" ...")
 
 
 def show(text: str, indent: int = 0) -> None:

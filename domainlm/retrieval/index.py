@@ -34,6 +34,19 @@ class Retrieval:
     passages: list[Passage]
 
 
+@dataclass(frozen=True)
+class Window:
+    """`text` is `document.text[start:end]`."""
+
+    start: int
+    end: int
+    text: str
+    pages: dict[int, int]
+    """The pages that begin in it, each with its offset in the document."""
+    has_more: bool
+    """Whether the document goes on."""
+
+
 class Index:
     """A `Retriever` over the index in a folder, as it was when it was opened. Threads may share one.
 
@@ -43,7 +56,7 @@ class Index:
     def __init__(self, folder: str | Path, *, reranker: str | None = None, embedder: str | None = None) -> None:
         self.folder = Path(folder).expanduser()
         self.stored = Stored.open(self.folder)
-        self._reranker_name = reranker
+        self._reranker_name, self._embedder_name = reranker, embedder
         record = self.stored.record
         try:
             self._embedder_source = record.locate_embedder(embedder)
@@ -112,6 +125,15 @@ class Index:
         """Another span of a passage's document, with its own page, headings and lead-ins."""
         return self.stored.catalogue.excerpt(self._number(passage.document, passage.source), start, end)
 
+    def window(self, id: str, source: str | None, start: int, end: int) -> Window:
+        """A stretch of a document, which takes no longer to read if the document is huge."""
+        catalogue, number = self.stored.catalogue, self._number(id, source)
+        text = catalogue.excerpt(number, start, end + 1).text
+        has_more, text = len(text) > end - start, text[: end - start]
+        starts = enumerate(catalogue.listing[number][2].get("pages") or (), 1)
+        pages = {page: offset for page, offset in starts if start <= offset < start + len(text)}
+        return Window(start, start + len(text), text, pages, has_more)
+
     def sentences(self, passage: Passage) -> list[Passage]:
         """The sentences of a passage. One that it cuts is given whole, since its other half may hold an "unless"."""
         first = max(0, passage.start - LONGEST_SENTENCE)
@@ -124,6 +146,16 @@ class Index:
     def is_current(self) -> bool:
         """Whether the folder still holds what was opened."""
         return read_record(self.folder).generation == self.stored.record.generation
+
+    def latest(self) -> "Index":
+        """This index, or if its folder has been updated, the new one. Models that still apply are not loaded again."""
+        if self.is_current():
+            return self
+        index = Index(self.folder, reranker=self._reranker_name, embedder=self._embedder_name)
+        index.reranker = self.reranker
+        if index.stored.record.embedder_fingerprint == self.stored.record.embedder_fingerprint:
+            index.embedder = self.embedder
+        return index
 
     def _number(self, id: str, source: str | None) -> int:
         if (number := self.stored.catalogue.number(id, source)) is None:

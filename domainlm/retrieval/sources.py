@@ -41,7 +41,7 @@ def is_gone(source: str) -> bool:
         return True
 
 
-def read_source(source: str, column: str | None, out: Path, prepare: Prepare) -> Iterator[Document | Unreadable]:
+def read_source(source: str, column: str | None, out: Path | None, prepare: Prepare) -> Iterator[Document | Unreadable]:
     if is_remote(source):
         return read_hub(source, column)
     # A corpus YAML's files are not simply read, since its rules may redact them.

@@ -1,0 +1,1 @@
+"""`serve`: the assistant and its model over HTTP, with a page."""
