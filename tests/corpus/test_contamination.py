@@ -7,7 +7,7 @@ QUESTION = prose("question", 40).split()
 
 
 @pytest.fixture
-def benchmark(tmp_path):
+def exam(tmp_path):
     rows = [{"question": prose("other", 40)}, {"item": {"context": [" ".join(QUESTION)]}, "answer": 2}]
     return write_rows(tmp_path / "exam.jsonl", rows)
 
@@ -16,23 +16,23 @@ def quoting(seed, words):
     return f"{prose(seed)} {' '.join(words)} {prose((seed, 'end'))}"
 
 
-def test_thirteen_shared_words_remove_a_document_and_twelve_do_not(build, benchmark, small_batches):
+def test_thirteen_shared_words_remove_a_document_and_twelve_do_not(build, exam, small_batches):
     shouted = [f"{word.upper()}," for word in QUESTION[20:33]]
     rows = {"12": quoting(0, QUESTION[5:17]), "13": quoting(1, QUESTION[5:18]), "shouted": quoting(2, shouted)}
-    built = build(rows, against=benchmark)
+    built = build(rows, against=exam)
     assert built.reasons == {"13": "contaminated", "shouted": "contaminated"}
     assert "exam.jsonl:2" in built.removed["13"]["detail"]
     assert " ".join(QUESTION[5:18]) in (built.corpus.folder / "report.html").read_text()
 
 
-def test_a_phrase_that_many_documents_share_is_no_leak(build, benchmark, small_batches):
+def test_a_phrase_that_many_documents_share_is_no_leak(build, exam, small_batches):
     rows = {str(n): quoting(n, QUESTION[:15]) for n in range(11)} | {"leak": quoting("leak", QUESTION)}
-    assert build(rows, against=benchmark).reasons == {"leak": "contaminated"}
+    assert build(rows, against=exam).reasons == {"leak": "contaminated"}
 
 
-def test_a_leak_with_many_copies_is_still_a_leak(build, benchmark):
+def test_a_leak_with_many_copies_is_still_a_leak(build, exam):
     rows = {str(n): reworded(quoting(0, QUESTION), {n}) for n in range(15)}
-    built = build(rows | {"clean": prose(1)}, against=benchmark)
+    built = build(rows | {"clean": prose(1)}, against=exam)
     assert built.reasons == dict.fromkeys(rows, "contaminated")
     assert set(built.originals.values()) == {None}
 
