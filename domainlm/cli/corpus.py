@@ -49,4 +49,6 @@ def corpus(
     print_table(["", "documents"], [[name, f"{count:,}"] for name, count in counts.items()])
     if built.redacted:
         print("\nRedacted:", ", ".join(f"{count:,} {kind}" for kind, count in built.redacted.items()))
+    if built.comprehension:
+        print(f"\nReading comprehension: {built.comprehension}")
     print(f"\nReport: {out / 'report.html'}")

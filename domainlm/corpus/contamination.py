@@ -65,6 +65,12 @@ def find(ledger: Ledger, benchmarks: Benchmarks, common: int, work: Path, worker
     }
 
 
+def overlap(texts: Sequence[str], benchmarks: Benchmarks) -> set[int]:
+    """The numbers of the texts that share any run with a benchmark."""
+    found = words.split(texts)[0].grams(GRAM)
+    return set(found.owners()[_look_up(found.hashes, benchmarks.grams)[0]].tolist())
+
+
 def first_match(text: str, benchmarks: Benchmarks) -> int:
     """Where in `text` the first shared run begins."""
     hashes, starts, _ = words.locate(text)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from domainlm import files
 from domainlm.corpus.rules import Source
+from domainlm.errors import InputError
 from domainlm.readers import File, Unreadable, read_file, read_hub
 from domainlm.readers.corpora import Corpus
 from domainlm.readers.sources import open_source
@@ -65,6 +66,13 @@ class Input:
 def find(source: Source, out: Path | None = None) -> Input:
     found = [] if source.path.startswith("hf://") else open_source(source.path, out)
     return Input(source, [], found) if isinstance(found, Corpus) else Input(source, found)
+
+
+def find_table(path: str, purpose: str, out: Path | None) -> Input:
+    found = find(Source(path=path), out)
+    if not found.files:
+        raise InputError(f"{path}: {purpose} must be a file of rows. Save it as JSON Lines or CSV.")
+    return found
 
 
 def read(items: Iterable[Item], column: str | None) -> Iterator[Document | Unreadable]:

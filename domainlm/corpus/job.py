@@ -7,9 +7,12 @@ from typing import Any
 
 from domainlm.corpus import inputs
 from domainlm.corpus.cleaning import Cleaning
+from domainlm.corpus.comprehension import course
+from domainlm.corpus.comprehension.course import Course
 from domainlm.corpus.inputs import Input
 from domainlm.corpus.rules import CorpusSettings, Source
 from domainlm.errors import InputError
+from domainlm.readers.corpora import Corpus
 
 VERSION = 1  # Raise it when the same files and rules would give another corpus, so that no older one is reused.
 
@@ -22,6 +25,12 @@ class Job:
     """For each input, the text that its documents must resemble."""
     reference: list[Input]
     benchmarks: list[Input]
+    course: Course | None
+
+    @property
+    def built(self) -> Corpus | None:
+        """The source, if it is a corpus already."""
+        return self.inputs[0].corpus if len(self.inputs) == 1 else None
 
     @property
     def size(self) -> int | None:
@@ -38,6 +47,9 @@ class Job:
     def identity(self) -> dict[str, Any]:
         """All that decides the result, with fingerprints of content in place of paths."""
         rules = self.settings.rules()
+        del rules["comprehension"]
+        if self.course:
+            rules["comprehension"] = self.course.identity
         rules["quality"]["reference"] = _fingerprints(self.reference)
         rules["contamination"]["against"] = _fingerprints(self.benchmarks)
         sources = [
@@ -56,15 +68,14 @@ def plan(settings: CorpusSettings, out: Path | None = None) -> Job:
     for path in (*settings.quality.reference, *(path for source in settings.listed for path in source.like)):
         if "://" in path:
             raise InputError(f"{path}: reference text must be on disk. Build a corpus of it first, and name that.")
-    benchmarks = find(settings.contamination.against)
-    if remote := next((found for found in benchmarks if not found.files), None):
-        raise InputError(f"{remote.source.path}: a benchmark must be a file of rows. Save it as JSON Lines or CSV.")
+    benchmarks = [inputs.find_table(path, "a benchmark", out) for path in settings.contamination.against]
     return Job(
         settings,
         [inputs.find(source, out) for source in settings.listed],
         [find(source.like) for source in settings.listed],
         find(settings.quality.reference),
         benchmarks,
+        course.plan(settings, benchmarks, out),
     )
 
 

@@ -1,25 +1,28 @@
 """The steps of a build, in order. Text passes through twice: once to be cleaned and hashed, and once to be written."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from domainlm import files
 from domainlm.corpus import boilerplate, classifier, contamination, duplicates, reporting, writing
 from domainlm.corpus.batches import Batch
+from domainlm.corpus.comprehension import instructions
+from domainlm.corpus.comprehension.teaching import teach
 from domainlm.corpus.job import Job
 from domainlm.corpus.ledger import Ledger
 from domainlm.corpus.workers import Workers
 from domainlm.errors import InputError
 from domainlm.progress import log, progress, warn_of
-from domainlm.readers.corpora import Corpus, Failed
+from domainlm.readers.corpora import LESSONS, Corpus, Failed
 
 
 def run(job: Job, folder: Path, work: Path, workers: Workers) -> Corpus:
     """Fill `folder`. Batches that an earlier attempt left in `work` are used again."""
     rules = job.settings
     # These are read first, so that a fault in one shows before the long work and not after it.
-    against = [file for found in job.benchmarks for file in found.files]
-    benchmarks = contamination.load(against) if against else None
+    benchmarks = load_benchmarks(job)
+    general = instructions.read(job.course, benchmarks) if job.course else []
     reference = classifier.read_reference(job.reference) if job.reference else None
     samples = [classifier.read_reference(like) if like else None for like in job.like]
 
@@ -55,9 +58,17 @@ def run(job: Job, folder: Path, work: Path, workers: Workers) -> Corpus:
         thinned_paragraphs=written.thinned_paragraphs,
         empty_pages=ledger.empty_pages,
     )
-    page = reporting.render(corpus, ledger, written.lengths, thinning, benchmarks, rules.model_dump(by_alias=True))
+    if job.course and corpus.kept:
+        corpus = replace(corpus, comprehension=teach(corpus, job.course, general, folder / LESSONS, workers))
+    page = reporting.render(corpus, ledger, written.lengths, thinning, benchmarks, rules.stated())
     files.write(folder / "report.html", page.encode(errors="replace"))
+    files.write(folder / "README.md", writing.card(bool(corpus.comprehension)))
     return corpus
+
+
+def load_benchmarks(job: Job) -> contamination.Benchmarks | None:
+    against = [file for found in job.benchmarks for file in found.files]
+    return contamination.load(against) if against else None
 
 
 def clean(job: Job, work: Path, workers: Workers) -> list[list[Batch]]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from domainlm.corpus.boilerplate import Thinning
 from domainlm.corpus.edits import excerpt
 from domainlm.corpus.ledger import Ledger
 from domainlm.corpus.words import Indices
-from domainlm.readers.corpora import Corpus
+from domainlm.readers.corpora import Corpus, Lessons
+from domainlm.types import Document
 
 EXAMPLES = 3
+LESSONS_SEARCHED = 10_000
 # In the order in which the steps run.
 REASONS = {
     "empty": "No text",
@@ -76,7 +79,17 @@ def render(
         redactions=ledger.redaction_examples,
         boilerplate=[(excerpt(text), count) for text, count in thinning.commonest],
         settings=settings,
+        lessons=_lesson_examples(corpus.comprehension) if corpus.comprehension else {},
     )
+
+
+def _lesson_examples(lessons: Lessons) -> dict[str, Document]:
+    """For each kind of task, an early lesson that has one."""
+    examples: dict[str, Document] = {}
+    for lesson in islice(lessons.documents(), LESSONS_SEARCHED):
+        if new := {task["kind"] for task in lesson.metadata.get("tasks", ())} - examples.keys():
+            examples[min(new)] = lesson
+    return examples
 
 
 def _spread(numbers: list[int]) -> list[int]:

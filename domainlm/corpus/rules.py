@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from domainlm import assets, settings
 from domainlm.errors import InputError, suggest
@@ -63,6 +63,27 @@ class Contamination(Settings):
     """A 13-gram that is in more documents than this is a stock phrase, not a leak."""
 
 
+class Comprehension(Settings):
+    enabled: bool = False
+    passage: Annotated[int, Field(ge=200, le=20_000)] = 1_600
+    """The characters of text that one set of tasks follows."""
+    tasks: Annotated[int, Field(ge=0)] = 3
+    """The most that patterns add to a passage."""
+    patterns: Location = str(assets.ROOT / "corpora" / "comprehension" / "patterns.yaml")
+    instructions: Locations = []
+    """General instructions, in place of the bundled ones."""
+    share: Annotated[float, Field(ge=0, lt=1)] = 0.25
+    """The most of the characters that general instructions make up."""
+    model: settings.NameOrLocation | None = None
+    """It writes a question and an answer for each passage."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _on_once_set(cls, values: Any) -> Any:
+        """Whoever names a model or a share means to use it."""
+        return {"enabled": True} | values if values and isinstance(values, dict) else values
+
+
 _PathAlone = BeforeValidator(lambda value: {"path": value} if isinstance(value, str | Path) else value)
 
 
@@ -73,6 +94,7 @@ class CorpusSettings(Settings):
     duplicates: Duplicates = Duplicates()
     boilerplate: Boilerplate = Boilerplate()
     contamination: Contamination = Contamination()
+    comprehension: Comprehension = Comprehension()
 
     @property
     def sources(self) -> list[str]:
@@ -81,6 +103,10 @@ class CorpusSettings(Settings):
     def rules(self, **options: bool) -> dict[str, Any]:
         """All but the sources, as plain values."""
         return self.model_dump(exclude={"listed"}, **options)  # type: ignore[arg-type]
+
+    def stated(self) -> dict[str, Any]:
+        """As the manifest and the report give them."""
+        return self.model_dump(by_alias=True, exclude=None if self.comprehension.enabled else {"comprehension"})
 
     def extended(self, column: str | None, against: Sequence[str]) -> "CorpusSettings":
         """With more benchmarks, and a text column for the sources that name none."""

@@ -9,7 +9,6 @@ import numpy as np
 import orjson
 from xxhash import xxh3_128
 
-from domainlm import files
 from domainlm.corpus import boilerplate
 from domainlm.corpus.batches import Batch
 from domainlm.corpus.cleaning import digest
@@ -21,7 +20,7 @@ from domainlm.readers.corpora import from_line, to_line
 SHARD_BYTES = 256_000_000
 
 # `load_dataset(folder)` reads this. Left to guess, it would mix the two folders, and type a column by its first rows.
-CARD = """\
+_CARD = """\
 ---
 configs:
   - {config_name: documents, default: true, data_files: "documents/*.jsonl"}
@@ -48,6 +47,11 @@ A corpus built by domainlm. report.html says what was removed, and why.
 """
 
 
+def card(has_lessons: bool) -> str:
+    config = '  - {config_name: comprehension, data_files: "comprehension/*.jsonl"}\n'
+    return _CARD.replace("dataset_info:", config * has_lessons + "dataset_info:")
+
+
 @dataclass(frozen=True)
 class Written:
     fingerprint: str
@@ -67,7 +71,7 @@ class _Orders:
 
 
 def write(ledger: Ledger, surplus: Mapping[int, list[int]], folder: Path, workers: Workers) -> Written:
-    documents, removed = _Shards(folder / "documents"), _Shards(folder / "removed")
+    documents, removed = Shards(folder / "documents"), Shards(folder / "removed")
     fingerprint, lengths, thinned = xxh3_128(), [], 0
     orders = (_orders(ledger, surplus, batch, numbers) for batch, numbers in ledger.shelf)
     for kept_lines, removed_lines, digests, characters, paragraphs in workers.map(_carry_out, orders):
@@ -78,7 +82,6 @@ def write(ledger: Ledger, surplus: Mapping[int, list[int]], folder: Path, worker
         thinned += paragraphs
     documents.sync()
     removed.sync()
-    files.write(folder / "README.md", CARD)
     return Written(fingerprint.hexdigest(), np.concatenate(lengths), thinned)
 
 
@@ -116,7 +119,7 @@ def _carry_out(orders: _Orders) -> tuple[bytes, bytes, bytes, Indices, int]:
     return kept_lines, b"".join(removed), digests[kept].astype("<u8").tobytes(), lengths[kept], thinned
 
 
-class _Shards:
+class Shards:
     """Numbered files in a new folder. None is empty, since `datasets` refuses an empty file."""
 
     def __init__(self, folder: Path) -> None:

@@ -8,11 +8,14 @@ from typing import Any
 
 import orjson
 
+from domainlm import files
 from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError
 from domainlm.types import Document
 
 KIND = "corpus"
+LESSONS = "comprehension"
+_SUMMARY = ".summary.json"  # Hidden, so that the folder can be given as a source.
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,34 @@ class Failed:
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}."
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """A corpus as reading comprehension. It lies beside the documents, so that nothing else takes a task for text."""
+
+    folder: Path
+    fingerprint: str
+    passages: int
+    with_tasks: int
+    """Of the passages."""
+    tasks: dict[str, int]
+    """By kind."""
+    instructions: int
+    characters: dict[str, int]
+    """In `passages`, with their tasks, and in `instructions`."""
+
+    def __str__(self) -> str:
+        return (
+            f"{sum(self.tasks.values()):,} tasks on {self.with_tasks:,} of {self.passages:,} passages, "
+            f"and {self.instructions:,} general instructions"
+        )
+
+    def documents(self) -> Iterator[Document]:
+        return _read(self.folder)
+
+    def save(self) -> None:
+        files.write_json(self.folder / _SUMMARY, _without(asdict(self), "folder") | {"sizes": _sizes(self.folder)})
 
 
 @dataclass(frozen=True)
@@ -42,11 +73,10 @@ class Corpus:
     """In the documents that were kept."""
     thinned_paragraphs: int
     empty_pages: int
+    comprehension: Lessons | None = None
 
     def documents(self) -> Iterator[Document]:
-        for shard in _shards(self.folder):
-            with shard.open("rb") as lines:
-                yield from map(from_line, lines)
+        return _read(self.folder / "documents")
 
 
 def open_corpus(folder: Path) -> Corpus | None:
@@ -57,23 +87,44 @@ def open_corpus(folder: Path) -> Corpus | None:
     if not manifest["complete"]:
         raise InputError(f"{folder}: this corpus was not finished. Run its corpus command again to finish it.")
     result = manifest["result"]
-    sizes = result.pop("sizes")
-    corpus = Corpus(folder, **result | {"failed": [Failed(**failed) for failed in result["failed"]]})
-    if _sizes(corpus.folder) != sizes:
-        raise InputError(
-            f"{folder}: its documents have changed since it was built. "
-            f"Build it again with --overwrite, or give {folder / 'documents'} as a source."
-        )
-    return corpus
+    _check_sizes(folder / "documents", result.pop("sizes"))
+    failed = [Failed(**failed) for failed in result.pop("failed")]
+    return Corpus(folder, **result, failed=failed, comprehension=open_lessons(folder / LESSONS))
+
+
+def open_lessons(folder: Path) -> Lessons | None:
+    if not (folder / _SUMMARY).exists():
+        return None
+    summary = json.loads((folder / _SUMMARY).read_bytes())
+    _check_sizes(folder, summary.pop("sizes"))
+    return Lessons(folder, **summary)
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
     """What the manifest keeps, so that the corpus can be opened again."""
-    return {key: value for key, value in asdict(corpus).items() if key != "folder"} | {"sizes": _sizes(corpus.folder)}
+    return _without(asdict(corpus), "folder", "comprehension") | {"sizes": _sizes(corpus.folder / "documents")}
+
+
+def _without(values: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+def _check_sizes(folder: Path, sizes: list[int]) -> None:
+    if _sizes(folder) != sizes:
+        raise InputError(
+            f"{folder.parent}: its documents have changed since it was built. "
+            f"Build it again with --overwrite, or give {folder} as a source."
+        )
+
+
+def _read(folder: Path) -> Iterator[Document]:
+    for shard in _shards(folder):
+        with shard.open("rb") as lines:
+            yield from map(from_line, lines)
 
 
 def _shards(folder: Path) -> list[Path]:
-    return sorted((folder / "documents").glob("*.jsonl"))
+    return sorted(folder.glob("*.jsonl"))
 
 
 def _sizes(folder: Path) -> list[int]:

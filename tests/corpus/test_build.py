@@ -115,12 +115,12 @@ import os, signal, sys
 from domainlm import build_corpus
 from domainlm.corpus import cleaning, writing
 cleaning.BATCH_CHARACTERS = 5000
-add = writing._Shards.add
+add = writing.Shards.add
 def add_and_die(shards, lines):
     add(shards, lines)
     assert not {"torch", "datasets"} & set(sys.modules), "the default build must start quickly"
     os.kill(os.getpid(), signal.SIGKILL)
-writing._Shards.add = add_and_die
+writing.Shards.add = add_and_die
 build_corpus(sys.argv[1], sys.argv[2], workers=2)
 """
 
