@@ -5,7 +5,6 @@ Commands import what they call only when they run, so that `--help` answers at o
 
 import errno
 import io
-import logging
 import os
 import sys
 from typing import NoReturn
@@ -30,7 +29,7 @@ from domainlm.cli import (
     verify,
 )
 from domainlm.errors import Failure
-from domainlm.progress import log
+from domainlm.progress import log, log_to_stderr
 
 INTERRUPTED = 130
 
@@ -61,12 +60,6 @@ for command in (
     app.command()(command)
 
 
-class _Stderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        # sys.stderr is looked up each time, because a progress bar stands in for it while it is shown.
-        print(f"{'warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}", file=sys.stderr)
-
-
 def main(arguments: list[str] | None = None) -> NoReturn:
     for library in ("TRANSFORMERS", "HF_HUB"):
         os.environ.setdefault(f"{library}_VERBOSITY", "error")
@@ -74,8 +67,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A narrow locale is no reason to lose a finished result.
-    log.handlers, log.propagate = [_Stderr()], False
-    log.setLevel(logging.INFO)
+    log_to_stderr()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         status = app(arguments or ["--help"], prog_name="domainlm", standalone_mode=False)
