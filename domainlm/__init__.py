@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from domainlm.prompting.running import prompt as prompt
     from domainlm.retrieval.index import Index as Index
     from domainlm.retrieval.index import search as search
+    from domainlm.server.app import create_app as create_app
     from domainlm.server.serving import serve as serve
     from domainlm.verification.verifying import verify as verify
 
@@ -39,6 +40,7 @@ _HOMES = {
     "build_corpus": "corpus.build",
     "build_index": "assistant.indexing",
     "classify": "prompting.classification",
+    "create_app": "server.app",
     "export": "exporting.workflow",
     "finetune": "adaptation.workflow",
     "forecast": "forecasting.workflow",
