@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from transformers import PreTrainedTokenizerBase
 
 from domainlm import corpus
+from domainlm.adaptation.comprehension import as_lessons
 from domainlm.adaptation.recipe import Recipe
 from domainlm.corpus import Corpus
 from domainlm.errors import InputError
@@ -53,8 +54,15 @@ def open_corpora(recipe: Recipe, keys: Collection[str] = CORPORA) -> dict[str, C
     }
 
 
-def fingerprints(corpora: Mapping[str, Corpus]) -> dict[str, object]:
-    return {key: [one.fingerprint, one.kept_by_source] for key, one in corpora.items()}
+def open_lessons(recipe: Recipe) -> list[Corpus | None]:
+    """For each domain source, its corpus if that is to be trained on as reading comprehension."""
+    section = recipe.comprehension.model_dump(exclude_unset=True)
+    return [corpus.prepare_lessons(item.source, recipe.domain, section) for item in recipe.data]
+
+
+def fingerprints(corpora: Mapping[str, Corpus], taught: Sequence[Corpus | None] = ()) -> dict[str, object]:
+    lessons = [one.comprehension.fingerprint for one in taught if one and one.comprehension]
+    return {key: [one.fingerprint, one.kept_by_source, *lessons * (key == "data")] for key, one in corpora.items()}
 
 
 def encode(corpora: Iterable[Corpus], tokenizer: PreTrainedTokenizerBase, padding_token: int | None) -> list[Spans]:
@@ -64,11 +72,15 @@ def encode(corpora: Iterable[Corpus], tokenizer: PreTrainedTokenizerBase, paddin
         for one in corpora
         for spans in tokenize(one.documents, one.fingerprint, tokenizer).split(one.kept_by_source)
     ]
+    return without_repeats([_opened(spans, tokenizer, padding_token) for spans in encoded])
+
+
+def _opened(spans: Spans, tokenizer: PreTrainedTokenizerBase, padding_token: int | None) -> Spans:
     if padding_token == tokenizer.eos_token_id and leading_bos(tokenizer) is None:
         # The padding token's embedding may be all zeros, and a sequence that opens with it overflows the gradient.
         # So each document opens with its own first token, which is then no target.
-        encoded = [replace(spans, starts=spans.starts + 1) for spans in encoded]
-    return without_repeats(encoded)
+        return replace(spans, starts=spans.starts + 1)
+    return spans
 
 
 def split(recipe: Recipe, domain: Sequence[Spans]) -> tuple[Sequence[Spans], Sequence[Spans]]:
@@ -94,6 +106,11 @@ def prepare_data(recipe: Recipe, tokenizer: PreTrainedTokenizerBase, padding_tok
     domain, general, replay = distinct[: len(names)], distinct[len(names)], distinct[len(names) + 1 :]
 
     trained, held = split(recipe, domain)
+    taught = open_lessons(recipe)
+    trained = [
+        _opened(as_lessons(one, spans, its_held, tokenizer), tokenizer, padding_token) if one else spans
+        for one, spans, its_held in zip(taught, trained, held, strict=True)
+    ]
     quotas = _quotas(recipe, [spans.size for spans in trained], replay)
 
     roles = ["domain"] * len(trained) + ["replay"] * len(replay)
@@ -106,7 +123,7 @@ def prepare_data(recipe: Recipe, tokenizer: PreTrainedTokenizerBase, padding_tok
             for kind, sources in (("domain", held), ("general", [general]))
         },
         [SourceUse(name, role, len(spans), quota, quota / spans.size, n) for name, role, spans, quota, n in rows],
-        fingerprints(corpora),
+        fingerprints(corpora, taught),
     )
 
 

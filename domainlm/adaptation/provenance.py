@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from domainlm.adaptation import data
+from domainlm.adaptation.comprehension import general_instructions
 from domainlm.adaptation.recipe import Recipe
 from domainlm.artifacts import read_manifest
 from domainlm.corpus import Corpus
@@ -31,10 +32,11 @@ def held_out_text(run: Path) -> list[str]:
 def trained_text(run: Path) -> Iterator[Document]:
     """The documents of this run and of the runs that it continues, cleaned as they were for training.
 
-    Replay and the held-out share are among them. Every source is checked before the first document is given.
+    Replay, general instructions and the held-out share are among them. Every source is checked before any is given.
     """
     corpora = [one for stage in _stages(run) for one in _corpora(stage, *_open(stage), "data", "replay.data")]
-    return chain.from_iterable(one.documents() for one in corpora)
+    taught = [one for stage in _stages(run) for one in data.open_lessons(_open(stage)[0]) if one]
+    return chain(*(one.documents() for one in corpora), *map(general_instructions, taught))
 
 
 def _open(run: Path) -> tuple[Recipe, dict[str, Any]]:
@@ -61,6 +63,6 @@ def _corpora(run: Path, recipe: Recipe, identity: Mapping[str, Any], *keys: str)
     except InputError as error:
         raise InputError(f"{run}: its text cannot be read again. {error}") from None
     for key, fingerprint in data.fingerprints(corpora).items():
-        if fingerprint != identity[key]:
+        if fingerprint != identity[key][:2]:  # Those of any lessons follow.
             raise InputError(f"{run}: the text of its '{key}' has changed since it was trained. Put that text back.")
     return list(corpora.values())

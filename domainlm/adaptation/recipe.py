@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat
+from pydantic import BeforeValidator, Field, PlainSerializer, PositiveFloat
 
 from domainlm import assets, settings
+from domainlm.corpus.rules import Comprehension
 from domainlm.errors import InputError, suggest
 from domainlm.models.options import Device, Precision
 from domainlm.settings import Location, NameOrLocation, OneOrMany, Settings
@@ -24,6 +25,7 @@ class Source(Settings):
 
 
 _PathOrSection = BeforeValidator(lambda value: value if isinstance(value, dict) else {"source": value})
+_AsWritten = PlainSerializer(lambda section: section.model_dump(exclude_unset=True))
 
 
 class Replay(Settings):
@@ -59,6 +61,8 @@ class Recipe(Settings):
     tensorboard: bool = False
     lora: LoraSettings = LoraSettings()
     replay: Replay = Replay()
+    comprehension: Annotated[Comprehension, _AsWritten] = Comprehension()
+    """Its keys take the place of those in the corpus rules."""
     train: TrainSettings = TrainSettings()
     held_out: HeldOut = HeldOut()
     hardware: HardwareSettings = HardwareSettings()
