@@ -11,7 +11,7 @@ terms:
   # A sentence that opens so leans on the one before it, and cannot be quoted alone.
   leaning: '(?:This|That|These|Those|It|Its|They|Their|He|She|Such|But|And|Or|So|Yet|However|Thus|Therefore|Hence|Accordingly|Consequently|As a result|Moreover|Furthermore|In addition|Additionally|Also|Nevertheless|Nonetheless|Instead)\b'
   conditional: '(?:If|Unless|When|Where|Whether|In the event|Should|Although|Though|While|Because|Since)\b'
-  sentence: '(?=[A-Z][a-z]* [\w$(]|[A-Z]\w+,? [a-z])(?=.* [a-z]{3,} [a-z]{2,} ){char}{40,260}(?<!\b[A-Z])\.'
+  sentence: '(?=[A-Z][a-z]* [\w$(]|[A-Z]\w+,? [a-z])(?=.* [a-z]{3,} [a-z]{2,} )(?!.*\([^)\n]*$){char}{40,260}(?<!\b[A-Z])\.'
   clause: '{char}{30,260}\.'
   verb: '(?:is|are|was|were|has|have|had|may|might|can|could|will|would|should|shall|must|do|does|did|[a-z]{3,}ed)'
   negation: '(?:not|no|never|nor|neither|none|cannot|whether|if|unless|except)'
@@ -52,7 +52,7 @@ kinds:
     - find: '^{label}(?:The term |An? )?["“](?P<term>[A-Za-z][^\n"”]{1,50}?),?["”] (?:shall mean|means|refers to|is defined as),? (?!any of the following|each of the following)(?P<meaning>{char}{15,320})(?<!\betc)[.;]$'
       ask: &meaning
         - {question: 'What does "{term}" mean here?', answer: '{Meaning}.'}
-        - {question: 'How does the text define "{term}"?', answer: 'As {meaning}.'}
+        - {question: 'How does the text define "{term}"?', answer: '{Meaning}.'}
         - {question: 'Which term has this meaning: {meaning}?', answer: '{Term}.'}
     - find: '^(?!{leaning}|{conditional})(?:The term )?(?P<term>[A-Z][\w-]*(?: [\w()-]+){0,4}?) (?:(?:is|are|was|were) defined as|refers to) (?!follows|described)(?P<meaning>{char}{15,260})\.$'
       ask: *meaning
@@ -66,7 +66,7 @@ kinds:
         - {question: 'How does the text abbreviate "{long}"?', answer: '{short}.'}
 
   cause:
-    - find: '^(?=.* because )(?!{leaning}|{conditional})(?!.*\b(?:not|but|either|both) (?:\w+ )?because)(?=.* {verb} .* because )(?P<effect>[A-Z]{char}{25,220}?){whole},? {degree}because (?!of )(?P<cause>{char}{20,220})\.$'
+    - find: '^(?=.* because )(?!{leaning}|{conditional}|To |Had )(?!.*\b(?:not|but|either|both) (?:\w+ )?because)(?=.* {verb} .* because )(?P<effect>[A-Z]{char}{25,220}?){whole},? {degree}because (?!of )(?P<cause>{char}{20,220})\.$'
       ask:
         - {question: '"{effect}." Why?', answer: 'Because {cause}.'}
         - {question: 'What reason does the text give for this? {effect}.', answer: '{Cause}.'}
@@ -102,10 +102,10 @@ kinds:
       ask:
         - {question: "First: {first}\nSecond: {Second}\nDoes the second add a further point, without opposing the first?", answer: 'Yes.'}
         - {question: *contrasts, answer: 'No. The second adds a further point.'}
-    - find: '^{label}(?:If|In the event(?: that)?) (?!of |so\b|not\b|any\b,|such |this |that |these |it |they )(?P<condition>(?=[^,\n]* (?:{verb}|\w+s) )[^\n|*_,;:]{20,220}), (?:then )?(?P<outcome>(?:the|it|its|they|we|you|your|he|she|such|each|either|a|an|there|this|[A-Z]\w*) {char}{20,260})\.$'
+    - find: '^{label}(?:If|In the event(?: that)?) (?!of |and |so\b|not\b|any\b,|such |this |that |these |it |they )(?P<condition>(?=[^,\n]* (?:{verb}|\w+s) )[^\n|*_,;:]{20,220}), (?:then )?(?P<outcome>(?:the|it|its|they|we|you|your|he|she|such|each|either|a|an|there|this|[A-Z]\w*) {char}{20,260})\.$'
       ask:
         - {question: 'What follows if {condition}?', answer: '{Outcome}.'}
-        - {question: 'Suppose that {condition}. What does the text say will then hold?', answer: '{Outcome}.'}
+        - {question: 'Suppose that {condition}. What then?', answer: '{Outcome}.'}
 
   completion:
     # The last sentence, where it goes on from another in its paragraph.

@@ -148,6 +148,11 @@ def test_a_task_follows_its_own_passage_in_a_long_document(build):
     assert built.corpus.comprehension.tasks["definition"] == 1
 
 
+def test_a_sentence_that_every_document_holds_is_asked_about_once_in_each_wording(build):
+    built = build({str(n): f"{DEFINED} {prose(n)}" for n in range(30)}, overrides=ON)
+    assert built.corpus.comprehension.tasks["definition"] == 3
+
+
 def test_the_documents_and_their_fingerprint_are_the_same_with_the_option(build):
     rows = {str(n): f"{DEFINED} {prose(n)}" for n in range(4)}
     plain, taught = build(rows).corpus, build(rows, overrides=ON).corpus
@@ -289,7 +294,9 @@ def test_a_models_question_stays_only_if_the_passage_supports_its_answer(build, 
     server.respond = lambda request: replies[unit_of(request)]
     built = build({str(n): rent(n) for n in range(6)}, overrides={"comprehension.model": server.model})
     asked = [(lesson["document"], task) for lesson in lessons_of(built) for task in lesson.get("tasks", ())]
-    assert asked == [("0", {"kind": "question", "question": "When is the rent due?", "answer": rent(0)})]
+    assert asked == [
+        ("0", {"kind": "question", "question": "When is the rent due?", "answer": rent(0), "withheld": False})
+    ]
 
 
 def test_a_build_that_lost_its_model_goes_on_without_asking_again(server, tmp_path, monkeypatch):

@@ -1,10 +1,11 @@
 """Documents as lessons. A lesson is a passage, followed by its tasks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from random import Random
 
+from domainlm.corpus.cleaning import digest
 from domainlm.corpus.comprehension.mining import Task, mine
 from domainlm.corpus.comprehension.passages import passages
 from domainlm.corpus.comprehension.patterns import Layout, Patterns, fill
@@ -31,11 +32,22 @@ def draft(rules: Comprehension, patterns: Patterns, documents: Sequence[tuple[in
     for number, document in documents:
         for sentences in passages(document.text, rules.passage):
             start, end = sentences[0][0], sentences[-1][1]
-            # The text is the seed, so the result depends on no order, file name or number of workers.
+            # The text is the seed, so the result depends on no file name or number of workers.
             random = Random(document.text[start:end])
             shown, tasks = mine(document.text, sentences, patterns, rules.tasks, random)
             drafts.append(Draft(number, document, start, end, shown, tasks, random.choice(patterns.layouts)))
     return drafts
+
+
+def without_repeats(batches: Iterable[list[Draft]]) -> Iterator[list[Draft]]:
+    """A stock sentence gives its task only once, unless the task is all that holds the sentence."""
+    seen: set[int] = set()
+    for drafts in batches:
+        for draft in drafts:
+            digests = {task: digest(f"{task.question}\0{task.answer}") for task in draft.tasks}
+            draft.tasks = [task for task in draft.tasks if task.withheld or digests[task] not in seen]
+            seen.update(digests.values())
+        yield drafts
 
 
 def finish(drafts: Sequence[Draft]) -> Iterator[Document]:

@@ -20,6 +20,8 @@ class Task:
     kind: str
     question: str
     answer: str
+    withheld: bool = False
+    """Whether the answer was taken out of the passage."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,6 @@ def _search(lines: _Lines, patterns: Patterns, random: Random) -> Iterator[_Find
 def _word(kind: str, pattern: Pattern, match: re.Match[str], lines: _Lines, random: Random) -> _Find:
     values = {name: " ".join(value.split()) for name, value in match.groupdict("").items()}
     wording = random.choice(pattern.ask)
-    task = Task(kind, fill(wording.question, values), fill(wording.answer, values))
     withheld = lines.under(match, pattern.withhold) if pattern.withhold and match[pattern.withhold] else range(0)
+    task = Task(kind, fill(wording.question, values), fill(wording.answer, values), bool(withheld))
     return _Find(task, lines.under(match), withheld)

@@ -34,7 +34,7 @@ def teach(corpus: Corpus, course: Course, general: Sequence[Document], folder: P
     tasks: Counter[str] = Counter()
     passages = with_tasks = characters = 0
     groups = inputs.group(enumerate(corpus.documents()), BATCH_CHARACTERS, lambda item: inputs.weigh(item[1]))
-    batches = workers.map(partial(lessons.draft, course.rules, course.patterns), groups)
+    batches = lessons.without_repeats(workers.map(partial(lessons.draft, course.rules, course.patterns), groups))
     with progress("Writing tasks", corpus.characters) as advance:
         for drafts in _with_questions(batches, corpus, course, advance):
             characters += write(lessons.finish(drafts))
