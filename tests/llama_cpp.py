@@ -38,7 +38,8 @@ def serve(model, context=512):
         try:
             log = ""
             while not (found := re.search(r"listening on (http\S+)", log)):
-                assert (line := process.stdout.readline()), log
+                line = process.stdout.readline()
+                assert line, log
                 log += line
             Thread(target=process.stdout.read, daemon=True).start()  # A full pipe would stop the server.
             yield Server(found[1], client)
