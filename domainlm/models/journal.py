@@ -112,5 +112,6 @@ class _Journaled:
                 keep(index, kind.validate_python(self._journal.earlier[key]))
             else:
                 missing.append(index)
-        ask([requests[index] for index in missing], record)
+        if missing:
+            ask([requests[index] for index in missing], record)
         return [results[index] for index in range(len(requests))]

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 
 from domainlm.errors import Failure
-from domainlm.text.numbers import written_numbers
+from domainlm.text.numbers import Number, written_numbers
 
 MAX_CHARACTERS = 100_000
 MAX_JSON_ATTEMPTS = 100
@@ -93,6 +94,11 @@ def read_choice(reply: str, choices: Mapping[str, str]) -> str:
 
 def read_number(reply: str) -> Decimal:
     """The number that a reply gives: 0.12 for "12%", 5000000 for "$5 million", and -1234 for "(1,234)"."""
+    return read_figure(reply).value
+
+
+def read_figure(reply: str) -> Number:
+    """The number that a reply gives, with its figure and its scale apart."""
     text, announced = _focus(reply)
     if announced:
         text = _SENTENCE_END.split(text, maxsplit=1)[0]
@@ -109,7 +115,7 @@ def read_number(reply: str) -> Decimal:
         raise UnreadableReply("gives a number too large to be meant")
     if re.search(r"(?:\bnot|n['’]t) $", text[: numbers[0].start]):
         raise UnreadableReply("only says what the number is not")
-    return -abs(values.pop()) if leads and numbers[0].bracketed else values.pop()
+    return replace(numbers[0], figure=-abs(numbers[0].figure)) if leads and numbers[0].bracketed else numbers[0]
 
 
 def _focus(reply: str, plain: bool = True) -> tuple[str, bool]:

@@ -53,8 +53,10 @@ class Case:
     def choice_for(self, answer: str) -> tuple[str, Choice] | None:
         """The letter and choice that an example's answer stands for."""
         wanted, choices = answer.strip().casefold(), self.lettered.items()
-        by_name = ((key, c) for key, c in choices if wanted in (c.name.casefold(), c.text.casefold()))
-        return next(by_name, None) or next(((key, c) for key, c in choices if wanted == key.casefold()), None)
+        # Names come first: among blood groups, the choice named A may read "B".
+        names = [(name, key, c) for key, c in choices for name in (c.name, c.text, key)]
+        in_turn = (*names[0::3], *names[1::3], *names[2::3])
+        return next(((key, c) for name, key, c in in_turn if name.casefold() == wanted), None)
 
 
 def parse_choices(given: Any) -> list[Choice]:

@@ -38,4 +38,4 @@ def fill(template: str, values: Mapping[str, Any]) -> str:
     try:
         return _compile(template).render(values).strip()
     except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
-        raise InputError(f"the strategy's template cannot be filled in: {first_line(error)}") from None
+        raise InputError(f"a template cannot be filled in: {first_line(error)}") from None
