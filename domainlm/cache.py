@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from domainlm.progress import log
 
 # Only these folders are ever cleared, so a DOMAINLM_CACHE that points at other files does them no harm.
-KINDS = ("corpora", "tokens", "replies")
+KINDS = ("corpora", "tokens", "replies", "downloads", "results")
 
 
 @dataclass(frozen=True)

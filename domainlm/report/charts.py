@@ -1,7 +1,7 @@
-"""The geometry of a line chart. templates/chart.html draws it."""
+"""The geometry of charts. templates/chart.html draws them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -9,6 +9,8 @@ Point = tuple[float, float]
 
 WIDTH, HEIGHT = 800, 280
 MAX_POINTS = 200
+RANGE_WIDTH, RANGE_ROW = 520, 26
+CROSS_SIDE = 300
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,59 @@ class Chart:
     y_ticks: dict[str, float]
     width: int = WIDTH
     height: int = HEIGHT
+
+
+@dataclass(frozen=True)
+class Range:
+    """A value with its interval."""
+
+    value: float
+    low: float
+    high: float
+    verdict: str = ""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A scale that holds zero, from the first of its `ticks` to the last."""
+
+    ticks: list[float]
+    length: int
+
+    @staticmethod
+    def around(ranges: Iterable[Range], length: int, steps: int) -> "Axis":
+        ends = [0.0, *(end for one in ranges for end in (one.low, one.high))]
+        spread = max(ends) - min(ends)
+        return Axis(_ticks(min(ends) - spread / 20, max(ends) + spread / 20, max(spread / steps, 0.01)), length)
+
+    def at(self, value: float) -> float:
+        return round(self.length * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+
+
+@dataclass(frozen=True)
+class RangeChart:
+    """A row for each range."""
+
+    ranges: Mapping[str, Range]
+    x: Axis
+    row: int = RANGE_ROW
+
+
+@dataclass(frozen=True)
+class CrossChart:
+    """Points with an interval each way."""
+
+    crosses: Mapping[str, tuple[Range, Range]]
+    x: Axis
+    y: Axis
+
+
+def range_chart(ranges: Mapping[str, Range]) -> RangeChart:
+    return RangeChart(ranges, Axis.around(ranges.values(), RANGE_WIDTH, steps=8))
+
+
+def cross_chart(crosses: Mapping[str, tuple[Range, Range]]) -> CrossChart:
+    return CrossChart(crosses, *(Axis.around(way, CROSS_SIDE, steps=5) for way in zip(*crosses.values(), strict=True)))
 
 
 def line_chart(lines: Mapping[str, Sequence[Point]]) -> Chart:

@@ -1,0 +1,39 @@
+"""What a reader must know before trusting the figures."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from domainlm.bench.contenders import Candidate
+from domainlm.bench.results import Attempt
+
+FEWEST_CLUSTERS = 6  # If five all favour one model, that still happens by chance one time in sixteen.
+LOPSIDED, MANY_ITEMS = 0.95, 20
+
+
+def on_precision(models: Sequence[Candidate]) -> Iterator[str]:
+    for model in models:
+        if model.four_bit and model.source and model.source.adapter:
+            is_matched = any(other.is_quantised_base_of(model) for other in models)
+            advice = "" if is_matched else " Quantisation alone costs a little. --base-4bit adds its base in 4 bits."
+            yield f"{model.name} runs in 4 bits.{advice}"
+
+
+def on_task(attempts: Sequence[Attempt]) -> Iterator[str]:
+    exam = attempts[0].exam
+    notes = list(exam.notes)
+    if len(attempts) > 1 and (clusters := len({item.cluster for item in exam.items})) < FEWEST_CLUSTERS:
+        notes.append(f"a verdict needs {FEWEST_CLUSTERS} independent items or documents, and it has {clusters}")
+    plain = [a.sheet.method for a in attempts if a.sheet and a.contender.strategy == attempts[0].contender.strategy]
+    if exam.task.kind != "grounding" and len(set(plain)) > 1:
+        notes.append("a hosted model writes its answers, and the others do not. --set score=false asks them all alike")
+    for attempt in attempts:
+        name = attempt.contender.name
+        if attempt.error:
+            notes.append(f"{name} is left out, as {attempt.error}")
+        if attempt.seen and (seen := sum(attempt.seen)):
+            notes.append(f"{seen} of its {len(exam.items)} items are in the training text of {name}")
+        if attempt.sheet and exam.task.kind in ("choice", "label") and len(exam.items) >= MANY_ITEMS:
+            [(commonest, count)] = Counter(mark.prediction for mark in attempt.sheet.marks).most_common(1)
+            if commonest and count >= LOPSIDED * len(exam.items):
+                notes.append(f"{name} answers '{commonest}' to {count} of {len(exam.items)} items")
+    return (f"{exam.name}: {note}." for note in notes)

@@ -1,0 +1,176 @@
+"""A task with its data read: the items to answer, and the examples to show."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from domainlm import files
+from domainlm.bench import sampling
+from domainlm.bench.downloads import Downloads, OutOfReach
+from domainlm.bench.grading import as_number
+from domainlm.bench.items import Item, build_items
+from domainlm.bench.records import read_json, read_records
+from domainlm.bench.sources import Source, find_sources
+from domainlm.bench.specs import Kind, Layout, Shots, Task
+from domainlm.bench.suites import Job, Role
+from domainlm.bench.windows import read_windows
+from domainlm.errors import Failure, InputError
+from domainlm.progress import warn_of
+from domainlm.prompting.templates import fill
+
+DEVELOPMENT_ROWS = 32
+STRATEGY_EXAMPLES = 16
+MAX_EXAMPLES = 2000
+MAX_LABELS = 20
+
+
+@dataclass(frozen=True)
+class Exam:
+    name: str
+    task: Task
+    """Its kind is never `auto`, and its instruction is plain text."""
+    role: Role
+    origin: str
+    items: list[Item]
+    pool: list[Item] = field(default_factory=list)
+    """Examples and development rows. None is in `items`."""
+    shots: Shots | None = None
+    """What the user asked for, which goes before the task's and a strategy's own."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def labels(self) -> list[str]:
+        labels = self.task.labels
+        return list(dict.fromkeys(labels.values() if isinstance(labels, dict) else labels))
+
+    @property
+    def metric(self) -> str:
+        metrics = {"short": "f1", "note": "rouge_l", "text": "bits_per_byte", "retrieval": "recall"}
+        return metrics.get(self.task.kind) or ("balanced_accuracy" if self.task.balanced else "accuracy")
+
+    def weights(self, places: Sequence[int]) -> list[float]:
+        """Every metric is a mean of these items' scores, with these weights."""
+        items = [self.items[place] for place in places]
+        if self.metric == "bits_per_byte":
+            return [len(item.question.encode()) for item in items]
+        counts = Counter(item.answer for item in items)
+        return [1 / counts[item.answer] if self.metric == "balanced_accuracy" else 1 for item in items]
+
+
+def load_exam(job: Job, subset: str, downloads: Downloads, overridden: Collection[str], more_examples: bool) -> Exam:
+    """`overridden` names the settings that no subset may change. `more_examples` is for strategies that show some."""
+    if job.task.kind == "text":
+        if not job.data:
+            raise InputError(f"{job.name} needs text that the models were not trained on. Give it with --data.")
+        items, notes = read_windows(job.data, job.task.window, job.limit)
+        return Exam(job.name, job.task, job.role, job.data, items, notes=notes)
+    failures = []
+    for source in find_sources(job, subset, downloads):
+        task = job.task
+        if changes := task.by_subset.get(source.subset):
+            task = task.model_copy(update={k: getattr(changes, k) for k in changes.model_fields_set - {*overridden}})
+        try:
+            return _read(replace(job, task=task), source, more_examples)
+        except OutOfReach as error:
+            raise InputError(f"{error}. Give --data a copy, or a folder that has {job.name}/ in it.") from None
+        except InputError as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def _read(job: Job, source: Source, more_examples: bool) -> Exam:
+    task, layout = _worded(job.task, source)
+    items, pool, notes = _items(source.tests(), layout, task, "were left out"), list[Item](), []
+    if path := source.beside(layout.test_ids):
+        ids = set(map(str, read_json(path)))
+        items, pool = [item for item in items if item.id in ids], [item for item in items if item.id not in ids]
+        if not items:
+            raise InputError(f"{path}: names none of the rows of {source.locations[0]}. Remove it, or mend it.")
+    shots = task.shots if job.shots is None else job.shots
+    needed = DEVELOPMENT_ROWS if shots == "auto" else max(shots, STRATEGY_EXAMPLES * more_examples)
+    if needed and task.kind != "retrieval" and (path := source.beside(layout.examples)):
+        pool += _items([path], layout, task, "examples were left out")
+    kind = _guess_kind(items) if task.kind == "auto" else task.kind
+    if kind == "label" and not task.labels:
+        items, pool, labels = _with_labels(items, pool, source.locations[0])
+        task = task.model_copy(update={"labels": labels})
+    by_label = kind in ("choice", "label")
+    # An example that is also in the test would give its answer away.
+    tested = {(item.context, item.question, item.choices) for item in items}
+    pool = [item for item in pool if (item.context, item.question, item.choices) not in tested]
+    if kind != "retrieval" and needed > len(pool) and (shots == "auto" or not pool):
+        spared = set(sampling.spare(items, needed - len(pool), by_label))
+        pool += [item for item in items if item in spared]
+        items = [item for item in items if item not in spared]
+        if spared and (job.limit is None or job.limit > len(items)):
+            notes.append(f"{len(spared)} of its rows serve as examples, and are not in the test")
+    if isinstance(job.shots, int) and job.shots > len(pool) and kind != "retrieval":
+        notes.append(f"it has only {len(pool)} examples to show")
+    if job.limit and job.limit < len(items) and by_label and sampling.is_sorted(items):
+        notes.append("its file is sorted by label, so the limit takes the first rows of each label")
+    return Exam(
+        "/".join(filter(None, [job.name, source.subset])),
+        task.model_copy(update={"kind": kind}),
+        job.role,
+        source.locations[0],
+        sampling.first(items, job.limit, by_label),
+        sampling.first(pool, MAX_EXAMPLES, by_label),
+        job.shots,
+        notes,
+    )
+
+
+def _items(paths: Sequence[Path], layout: Layout, task: Task, fate: str) -> list[Item]:
+    items, faults = list[Item](), list[Failure]()
+    for path in paths:
+        good, bad = build_items(read_records(path, layout), layout, task, f"{path.name}:" * (len(paths) > 1))
+        items += good
+        faults += bad
+    # Where most rows fail, the file is in another layout, and the rest are right only by chance.
+    if len(items) <= len(faults):
+        raise faults[0] if faults else InputError(f"{paths[0]}: it has no rows for this task. Check the file.")
+    warn_of(faults, f"rows {fate}")
+    return items
+
+
+def _worded(task: Task, source: Source) -> tuple[Task, Layout]:
+    """The task and its layout, with the wording that comes in the data set's own files."""
+
+    def read(names: Sequence[str]) -> str:
+        if not (path := source.beside(names)):
+            raise InputError(f"{source.locations[0]}: needs {names[0]} beside it. Add that file.")
+        return files.decode(path.read_bytes()).replace("\r\n", "\n").strip()
+
+    layout, prompt = source.layout, task.prompt
+    parts = [fill(task.instruction, {"subset": source.subset})]
+    if layout.published_prompt:
+        opening, _, last = read(layout.published_prompt).rpartition("\n\n")
+        question, _, heading = last.strip().rpartition("\n")
+        # The examples start as the last paragraph does. They are left out, since --shots says how many to show.
+        parts.append(re.split(rf"(?m)^{re.escape(question.partition('{{')[0].strip() or last)}", opening)[0].strip())
+        layout, prompt = layout.model_copy(update={"question": [question]}), f"{{{{ question }}}}\n{heading}"
+    if layout.preamble:
+        parts.append(read(layout.preamble))
+    return task.model_copy(update={"instruction": "\n\n".join(filter(None, parts)), "prompt": prompt}), layout
+
+
+def _guess_kind(items: Sequence[Item]) -> Kind:
+    if all(item.choices for item in items):
+        return "choice"
+    if lacking := [item for item in items if not item.choices] if any(item.choices for item in items) else []:
+        raise InputError(f"Row '{lacking[0].id}' has no choices, and others have. Put each kind in a file of its own.")
+    answers = {item.answer.casefold() for item in items}
+    if answers != {"0", "1"} and all(map(as_number, answers)):
+        return "number"
+    return "label" if 2 <= len(answers) <= min(MAX_LABELS, len(items) / 2) else "short"
+
+
+def _with_labels(items: list[Item], pool: list[Item], origin: str) -> tuple[list[Item], list[Item], list[str]]:
+    """The labels are the answers that the rows give, in the spelling that each first has."""
+    labels: dict[str, str] = {}
+    both = [replace(item, answer=labels.setdefault(item.answer.casefold(), item.answer)) for item in (*items, *pool)]
+    if len(labels) < 2:
+        raise InputError(f"{origin}: every row has the same answer. Name the others, as in --set 'labels=[yes, no]'.")
+    return both[: len(items)], both[len(items) :], sorted(labels.values())

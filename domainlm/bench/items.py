@@ -1,0 +1,159 @@
+"""From records to the items of a test."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+from domainlm.bench.grading import as_number
+from domainlm.bench.records import lookup
+from domainlm.bench.specs import Layout, Method
+from domainlm.errors import Failure, InputError
+from domainlm.prompting.answers import UnreadableReply
+from domainlm.prompting.calculator import calculate
+from domainlm.prompting.cases import parse_choices
+from domainlm.prompting.rows import Entry
+from domainlm.readers.tables.columns import as_text, named
+
+PROGRAM_DECIMALS = 5
+
+
+class Span(NamedTuple):
+    document: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    cluster: str
+    """Items that share one are not independent."""
+    question: str
+    context: str = ""
+    choices: tuple[str, ...] = ()
+    answer: str = ""
+    """With choices, the right one's letter."""
+    spans: tuple[Span, ...] = ()
+
+    @property
+    def lettered(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.choices, strict=False))
+
+
+def build_items(
+    records: Iterable[tuple[int, Entry]], layout: Layout, method: Method, prefix: str = ""
+) -> tuple[list[Item], list[Failure]]:
+    """The items, and what is wrong with each record that gives none. A row with no id is known by its number."""
+    items, faults, uses = [], [], Counter[str]()
+    earlier = defaultdict[str, str](str)
+    for row, record in records:
+        try:
+            if record.fault:
+                raise InputError(record.fault)
+            item = _item(record.fields, f"{prefix}{row}", layout, method)
+        except InputError as error:
+            faults.append(record.blame(error))
+            continue
+        uses[item.id] += 1
+        if uses[item.id] > 1:
+            item = replace(item, id=f"{item.id}#{uses[item.id]}")
+        if layout.turns:
+            item = replace(item, context=item.context + earlier[item.cluster])
+            earlier[item.cluster] += f"\n\nQuestion: {item.question}\nAnswer: {item.answer}"
+        items.append(item)
+    return items, faults
+
+
+def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -> Item:
+    def text(names: Sequence[str], needed: bool = False) -> str:
+        value = lookup(fields, names)
+        if value is None and needed:
+            raise InputError(f"there is no '{names[0]:.40}' among its fields ({', '.join(fields):.200})")
+        written = "" if value is None else as_text(value) or (str(value) if value != [] else "")
+        if needed and not written.strip():
+            raise InputError(f"'{names[0]:.40}' is empty")
+        return written.strip()
+
+    question, context = text(layout.question, needed=True), text(layout.context)
+    # Questions on one row or one text share its difficulty, and so does a question that is asked twice.
+    cluster = text(layout.cluster) or (row if layout.each else context or question)
+    item = Item(text(layout.id) or row, cluster, question, context)
+    if method.kind == "retrieval":
+        return replace(item, spans=(spans := _spans(fields, layout)), cluster=text(layout.cluster) or spans[0].document)
+    given = lookup(fields, layout.answer)
+    if layout.program:
+        answer = _computed(text(layout.program, needed=True))
+    elif isinstance(given, list) and given:
+        answer = ", ".join(map(str, given))
+    else:
+        # In grounding, a question that has no answer is one to be refused.
+        answer = text(
+            layout.answer, needed=method.kind != "grounding" or not any(named(fields, n) for n in layout.answer)
+        )
+    if choices := _choices(fields, layout) if method.kind in ("auto", "choice") else {}:
+        texts = tuple(choices.values())
+        letter = ascii_uppercase[_position(answer, choices, method.numbered_from)]
+        return replace(item, choices=texts, answer=letter, cluster=cluster + "".join(texts) * (cluster == question))
+    if method.kind == "choice":
+        raise InputError(f"there is no '{layout.choices[0]:.40}' among its fields ({', '.join(fields):.200})")
+    if (scale := text(layout.scale)) and (number := as_number(answer)) and not number.exponent:
+        answer = f"{answer} {scale}"
+    return replace(item, answer=_label(answer, method.labels) if method.labels else answer)
+
+
+def _computed(program: str) -> str:
+    try:
+        if ">" in program:
+            return "yes" if calculate(program.replace(">", "-")).value > 0 else "no"
+        return f"{round(calculate(program).value, PROGRAM_DECIMALS).normalize():f}"
+    except (UnreadableReply, ArithmeticError):
+        raise InputError(f"its program '{program:.60}' is not arithmetic") from None
+
+
+def _choices(fields: Mapping[str, Any], layout: Layout) -> dict[str, str]:
+    """Each choice's text, by what the file calls it."""
+    cells = {column: lookup(fields, [column]) for column in layout.choice_columns}
+    if len(choices := {column: str(cell) for column, cell in cells.items() if cell is not None}) > 1:
+        while len(choices) > 2 and not choices[last := list(choices)[-1]].strip():
+            del choices[last]
+        return choices
+    if not (given := lookup(fields, layout.choices)):
+        return {}
+    parsed = parse_choices(given)
+    keys = [choice.name for choice in parsed] if any(c.name != c.text for c in parsed) else [""] * len(parsed)
+    # Choices with no names get keys that no answer can match, since two may have the same text.
+    return {key or " " * place: choice.text for place, (key, choice) in enumerate(zip(keys, parsed, strict=True))}
+
+
+def _position(answer: str, choices: Mapping[str, str], numbered_from: int | None) -> int:
+    numbers = [] if numbered_from is None else [str(n + numbered_from) for n in range(len(choices))]
+    for names in (numbers, choices, choices.values(), ascii_uppercase[: len(choices)]):
+        with suppress(ValueError):
+            return [name.strip().casefold() for name in names].index(answer.casefold())
+    advice = ". If it is a position, add --set numbered_from=0, or 1" if answer.isdigit() else ""
+    raise InputError(f"the answer '{answer:.60}' is not one of the choices{advice}")
+
+
+def _label(answer: str, labels: Sequence[str] | Mapping[str, str]) -> str:
+    by_name = dict(labels) if isinstance(labels, Mapping) else {}
+    for name, label in (by_name | {label: label for label in by_name.values() or labels}).items():
+        if name.casefold() == answer.casefold():
+            return label
+    raise InputError(f"the answer '{answer:.60}' is not one of the labels ({', '.join(labels):.200})")
+
+
+def _spans(fields: Mapping[str, Any], layout: Layout) -> tuple[Span, ...]:
+    try:
+        if listed := lookup(fields, layout.spans):
+            bounds = [(one["file_path"], *one["span"]) for one in listed]
+        else:
+            bounds = [tuple(lookup(fields, [name]) for name in Span._fields)]
+        spans = tuple(Span(document.strip(), int(start), int(end)) for document, start, end in bounds)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise InputError("it needs a 'document', and the 'start' and 'end' of its answer in characters") from None
+    if not all(0 <= span.start < span.end for span in spans):
+        raise InputError("its answer's 'end' must come after its 'start'")
+    return spans

@@ -1,0 +1,7 @@
+description: A few model-written medical questions, to try the command with. Too few to settle anything.
+credit: Model-written and model-labelled
+licence: MIT
+kind: choice
+choose_by: text
+likelihood: per_byte
+data: starters/medical-questions.tsv
