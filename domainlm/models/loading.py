@@ -122,7 +122,6 @@ def bars_only_if_slow() -> Iterator[None]:
         set_tqdm_hook(earlier_hook)
 
 
-@bars_only_if_slow()
 def _load_whole(source: ModelSource, **options: Any) -> PreTrainedModel:
     options |= {"use_safetensors": True, "output_loading_info": True}
     model, report = _load(AutoModelForCausalLM, source, "weights", **options)
@@ -131,6 +130,7 @@ def _load_whole(source: ModelSource, **options: Any) -> PreTrainedModel:
     return model.requires_grad_(False)
 
 
+@bars_only_if_slow()
 def _load(auto_class: Any, source: ModelSource, part: str, **options: Any) -> Any:
     """A model's configuration, tokenizer or weights, with any failure as one line."""
     try:
