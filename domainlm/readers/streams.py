@@ -1,5 +1,6 @@
 """An open file as bytes, text or lines, within the size limit."""
 
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from io import BufferedReader, StringIO
@@ -12,7 +13,10 @@ from domainlm.readers.results import Refusal
 
 Stream = BufferedReader
 
-_BLOCK_BYTES = 1 << 18
+FENCE = re.compile(r"\s*(?:```+|~~~+)\w*\s*")
+"""A line of Markdown that comes along with a table that is copied from a chat or a page."""
+
+BLOCK_BYTES = 1 << 18
 _UTF16 = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 
@@ -22,7 +26,7 @@ def is_binary(head: bytes) -> bool:
 
 
 def read_bytes(stream: Stream) -> bytes:
-    return b"".join(_within_limit(iter(lambda: stream.read(_BLOCK_BYTES), b"")))
+    return b"".join(_within_limit(iter(lambda: stream.read(BLOCK_BYTES), b"")))
 
 
 def join_lines(lines: Iterable[str]) -> str:

@@ -1,3 +1,6 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
 from tests.readers.build import docx, paragraph, run
 
 LEVELS = [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("lowerRoman", "(%4)")]
@@ -21,6 +24,19 @@ def test_clauses_get_the_numbers_that_word_shows(read):
     places = [(0, 1), (1, 1), (2, 1), (2, 1), (3, 1), (3, 1), (1, 1), (2, 1), (0, 1), (1, 1), (0, 2), (0, 2), (0, 0)]
     text = read.text("a.docx", docx(*(paragraph("x", numbered(*place)) for place in places), numbering=NUMBERING))
     assert text.replace(" x", "").replace("\n\n", " ") == "1. 1.1 (a) (b) (i) (ii) 1.2 (a) 2. 2.1 7. 8. x"
+
+
+@given(st.lists(st.integers(-3, 1), max_size=12))
+def test_any_outline_is_numbered_by_counting_its_levels(read, steps):
+    counts, levels, expected = [1], [0], ["1."]
+    for step in steps:
+        level = min(max(levels[-1] + step, 0), 2)
+        counts = [*counts, 0][: level + 1]
+        counts[level] += 1
+        levels.append(level)
+        expected.append([f"{counts[0]}.", ".".join(map(str, counts)), f"({chr(96 + counts[-1])})"][level])
+    text = read.text("a.docx", docx(*(paragraph("x", numbered(level)) for level in levels), numbering=NUMBERING))
+    assert text.replace(" x", "").split() == expected
 
 
 def test_a_heading_is_numbered_by_its_style_and_a_section_break_is_not(read):

@@ -41,6 +41,8 @@ SAVED = {
     "margins": as_csv([["", *row, ""] for row in GRID]),
     "empty rows": as_csv([GRID[0], [], GRID[1], ["", "", ""], GRID[2]]),
     "joined": as_csv([GRID[0], GRID[1], GRID[0], GRID[2]]),
+    "fenced": f"```csv\n{as_csv(GRID)}```\n",
+    "fenced in a reply": f"Here it is:\n\n```\n{as_csv(GRID, ';')}```",
     "spaces": f'ref, review, rate\n007, "{FIRST}", 1.10\n008, {SECOND}, 2.50\n',
 }
 
@@ -58,6 +60,28 @@ CELLS = st.text(st.sampled_from('ab 1é,;"\t|\n'), max_size=12)
 def test_what_the_csv_module_writes_is_read_back(read, texts, separator):
     rows = [[f"r{n}", text] for n, text in enumerate(texts)]
     assert read.rows("a.csv", as_csv([["id", "text"], *rows], separator)) == [{"id": a, "text": b} for a, b in rows]
+
+
+MARGINS = st.lists(
+    st.sampled_from([[], ["Reviews"], ["Printed 2024-01-31", "", ""], ["", "", ""], ["```"]]), max_size=4
+)
+
+
+@given(MARGINS, st.permutations(range(3)), st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n"]), st.integers(1, 3))
+def test_no_title_order_of_columns_or_separator_changes_the_rows(read, above, order, separator, end, copies):
+    grid = [[row[n] for n in order] for row in [GRID[0], *GRID[1:] * copies]]
+    assert read.rows("a.csv", as_csv([*above, *grid], separator, end)) == ROWS * copies
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl"])
+def test_a_fence_around_a_table_goes_and_one_inside_a_cell_stays(read, name):
+    texts = ["Run this:\n```\nls\n```\nThen wait.", "```\nls\n```", SECOND]
+    content = {
+        "a.csv": as_csv([["text"], *([text] for text in texts)]),
+        "a.json": json.dumps([{"text": text} for text in texts], indent=1) + "\n",
+        "a.jsonl": "".join(json.dumps({"text": text}) + "\n" for text in texts),
+    }[name]
+    assert read.texts(name, f"\n```{name[2:]}\n{content}```\n") == texts
 
 
 def test_a_table_with_no_header_keeps_its_first_row(read):

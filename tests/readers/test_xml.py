@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 ARTICLE = """<?xml version="1.0"?><!DOCTYPE article PUBLIC "-//NLM//DTD" "absent.dtd">
 <article xmlns:mml="http://www.w3.org/1998/Math/MathML"><front>
@@ -76,3 +80,45 @@ def test_broken_or_deep_xml_is_refused(read):
     assert "mismatched tag: line 2" in read.cause("a.xml", "<a>\n</b>")
     assert "nested more than 200" in read.cause("a.xml", "<a>" * 201)
     assert read.text("a.xml", "<a>x " * 200 + "</a>" * 200).count("x") == 200
+
+
+TAGS = [
+    "sec",
+    "section",
+    "title",
+    "label",
+    "p",
+    "list",
+    "list-item",
+    "item",
+    "caption",
+    "fig",
+    "italic",
+    "sup",
+    "table-wrap",
+    "fn",
+    "text",
+    "paragraph",
+    "other",
+]
+TREES = st.recursive(
+    st.just(" WORD "),
+    lambda inner: st.builds(
+        lambda tag, parts: f"<{tag}>{''.join(parts)}</{tag}>", st.sampled_from(TAGS), st.lists(inner, max_size=4)
+    ),
+    max_leaves=15,
+)
+ROOTS = [
+    "<article><front/><body>{}</body></article>",
+    '<document xmlns="urn:hl7-org:v3"><component><structuredBody>{}</structuredBody></component></document>',
+    "<records>{}</records>",
+]
+
+
+@pytest.mark.parametrize("root", ROOTS, ids=["article", "label", "unknown"])
+@given(st.lists(TREES, max_size=4))
+def test_no_word_is_lost_or_doubled_in_any_tree(read, root, trees):
+    pieces = root.format("<p> WORD </p>" + "".join(trees)).split("WORD")
+    words = [f"word{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(len(pieces) - 1)]
+    text = read.text("a.xml", "".join(map(str.__add__, pieces, [*words, ""])))
+    assert sorted(re.findall(r"word[a-z]{2}", text)) == sorted(words)

@@ -22,10 +22,8 @@ _MATH |= {"d": "({})".format}
 
 
 def read_docx(package: Package) -> Content:
-    if (
-        sum(part.file_size for part in package.archive.infolist() if part.filename.endswith(".xml"))
-        > MAX_WORD_XML_BYTES
-    ):
+    xml_bytes = sum(part.file_size for part in package.archive.infolist() if part.filename.endswith(".xml"))
+    if xml_bytes > MAX_WORD_XML_BYTES:
         raise Refusal(f"it holds more than {size(MAX_WORD_XML_BYTES)} of XML, the limit for a Word file. Split it")
     try:
         html = mammoth.convert_to_html(_simplified(package), style_map=_STYLE_MAP, convert_image=lambda _: []).value
@@ -72,15 +70,16 @@ def _spell_out(parent: Element, numbering: Numbering) -> None:
             case "oMath" | "oMathPara":
                 parent[position] = run(_formula(child))
                 continue
-            case "r" if child.find("{*}rPr/{*}vanish") is not None and setting(child, "rPr/vanish") not in (
-                "0",
-                "false",
-            ):
+            case "r" if _is_hidden(child):
                 child.clear()
             case "r" if font := attribute(child.find("{*}rPr/{*}rFonts"), "ascii"):
                 for text in child.iterfind("{*}t"):
                     text.text = in_font(text.text or "", font)
         _spell_out(child, numbering)
+
+
+def _is_hidden(run: Element) -> bool:
+    return run.find("{*}rPr/{*}vanish") is not None and setting(run, "rPr/vanish") not in ("0", "false")
 
 
 def _is_printed(paragraph: Element) -> bool:

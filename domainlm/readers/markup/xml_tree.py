@@ -9,8 +9,7 @@ from xml.parsers import expat
 from domainlm.progress import size
 from domainlm.readers.limits import MAX_DEPTH, MAX_DOCUMENT_BYTES
 from domainlm.readers.results import Refusal
-
-_BLOCK_BYTES = 1 << 18
+from domainlm.readers.streams import BLOCK_BYTES
 
 
 def local(name: str) -> str:
@@ -68,11 +67,11 @@ def new_parser() -> expat.XMLParserType:
 def feed(parser: expat.XMLParserType, stream: IO[bytes]) -> Iterator[int]:
     """Parse block by block, and give the size of each."""
     try:
-        block = stream.read(_BLOCK_BYTES).lstrip()
+        block = stream.read(BLOCK_BYTES).lstrip()
         while block:
             parser.Parse(block)
             yield len(block)
-            block = stream.read(_BLOCK_BYTES)
+            block = stream.read(BLOCK_BYTES)
         parser.Parse(b"", True)
         yield 0
     except (expat.ExpatError, ValueError, LookupError) as error:  # The last two are for encodings that it lacks.

@@ -39,7 +39,7 @@ class _Page:
 
 
 def read_pdf(stream: IO[bytes]) -> Content:
-    pages, title = load_part(stream)
+    pages, title = _load(stream)
     has_glyphs = any(page.lines for page in pages)
     _drop_running_lines(pages)
     empty = sum(page.is_empty() for page in pages)
@@ -55,7 +55,7 @@ def read_pdf(stream: IO[bytes]) -> Content:
     return content.titled(title)
 
 
-def load_part(stream: IO[bytes]) -> tuple[list[_Page], str]:
+def _load(stream: IO[bytes]) -> tuple[list[_Page], str]:
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(stream)) as document:
             if len(document) > MAX_PAGES:

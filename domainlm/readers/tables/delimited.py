@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from domainlm.readers.limits import MAX_DOCUMENT_BYTES
 from domainlm.readers.results import BadRow, Refusal, Row
-from domainlm.readers.streams import Stream, read_lines
+from domainlm.readers.streams import FENCE, Stream, read_lines
 from domainlm.readers.tables.columns import SAMPLE_ROWS, mean_words
 from domainlm.readers.tables.headers import Line, is_usual_header, name_cells
 from domainlm.readers.typography import FIGURE
@@ -78,8 +78,10 @@ def _split(lines: Iterable[str], separator: str, is_spaced: bool = False) -> Ite
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True):
-                yield number, cells
-                number, width = number + len(record), len(cells) or width
+                if not FENCE.fullmatch(record[0]):  # Inside a quoted cell, it is not a record's first line.
+                    yield number, cells
+                    width = len(cells) or width
+                number += len(record)
                 record.clear()
             return
         except csv.Error:

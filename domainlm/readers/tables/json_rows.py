@@ -8,7 +8,7 @@ from typing import Any
 
 from domainlm.readers.limits import MAX_DEPTH
 from domainlm.readers.results import BadRow, Refusal, Row
-from domainlm.readers.streams import Stream, join_lines, read_lines
+from domainlm.readers.streams import FENCE, Stream, join_lines, read_lines
 from domainlm.readers.tables.columns import TEXT_NAMES, named, plain_name
 
 
@@ -29,7 +29,7 @@ _SPACE = re.compile(r"\s*")
 
 def read_json(stream: Stream, named_lines: bool) -> Iterator[Row | BadRow]:
     """`named_lines` says whether the file's name promises a record on each line."""
-    lines = read_lines(stream)
+    lines = _unfenced(read_lines(stream))
     blank, first = next(((count, line) for count, line in enumerate(lines) if line.strip()), (0, ""))
     following = [] if named_lines else list(islice(lines, 2))
     opening = first.strip()
@@ -39,6 +39,17 @@ def read_json(stream: Stream, named_lines: bool) -> Iterator[Row | BadRow]:
         is_lines = opening.startswith("{") and opening.endswith("}") and any(line.startswith("{") for line in following)
     lines = chain(repeat("\n", blank), [first], following, lines)
     return _line_rows(lines) if is_lines else _document_rows(join_lines(lines))
+
+
+def _unfenced(lines: Iterator[str]) -> Iterator[str]:
+    """If the file opens with a fence, its fences become blank lines, so that the others keep their numbers."""
+    for line in lines:
+        if FENCE.fullmatch(line):
+            yield from ("\n" if FENCE.fullmatch(later) else later for later in chain([line], lines))
+            return
+        yield line
+        if line.strip():
+            yield from lines
 
 
 def _line_rows(lines: Iterable[str]) -> Iterator[Row | BadRow]:
