@@ -79,11 +79,11 @@ class Writer:
         citations: dict[Passage, int] = {}
         statements = [
             Statement(
-                claim.text,
+                text,
                 tuple(citations.setdefault(one, len(citations)) for one in _cited(index, evidence, claim)),
                 claim.status,
             )
-            for claim in claims
+            for claim, text in zip(claims, _punctuated([claim.text for claim in claims]), strict=True)
         ]
         return replace(
             quoted,
@@ -101,6 +101,13 @@ def _conclusion(result: Result) -> str:
     is_cut = any(f"'{result.steps[-1].name}' was cut off" in warning for warning in result.warnings)
     # Half a sentence may be true only with its other half.
     return finished_part(f"{result.answer} ") if is_cut else str(result.answer)
+
+
+def _punctuated(texts: list[str]) -> list[str]:
+    """A yes or no is a claim of its own, and comes bare. "No, party A may assign" must not lose its comma."""
+    if texts[1:] and texts[0].lower() in ("yes", "no"):
+        return [texts[0] + ("," if texts[1][0].islower() else "."), *texts[1:]]
+    return texts
 
 
 def _cited(index: Index, evidence: Evidence, claim: Claim) -> list[Passage]:

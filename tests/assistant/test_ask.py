@@ -127,6 +127,13 @@ def test_a_role_or_a_month_is_no_missing_name(library):
     assert "goes by the name" not in ask(library, "Is the landlord's consent needed in January?").answer
 
 
+def test_a_no_stays_apart_from_the_sentence_after_it(library):
+    reply = "No, supplier may not assign this Agreement without the written consent of the customer."
+    question = "May Supplier assign this Agreement without the written consent of the customer?"
+    assistant = Assistant(library, Scripted(reply), verifier=Verifier(lambda pairs: [1.0] * len(pairs)))
+    assert assistant.ask(question, documents=["zorblat"]).answer == reply
+
+
 def test_code_attaches_the_citations_to_a_supported_answer(library):
     model = Scripted(TRUE.replace("shall", "must"))
     answer = written(library, model)
