@@ -73,9 +73,8 @@ def under_load(name, client, call, inputs, expected, python_seconds):
     # In bfloat16 a batch's rounding can tip a token, so a reply that differs is a fault only if it is another's.
     swapped = sum(result in expected for result, _ in results) - same
     print(f"{name}, {CLIENTS} clients: {seconds:.2f} s for {len(inputs)}, against {python_seconds:.2f} s in Python")
-    print(
-        f"  {same} equal Python's, {swapped} another's; {spread([one for _, one in results])}\n  health: {spread(health)}"
-    )
+    print(f"  {same} equal Python's, {swapped} another's; {spread([one for _, one in results])}")
+    print(f"  health: {spread(health)}")
 
 
 def ask(client, question):

@@ -9,10 +9,11 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Response
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, Field
 
 from domainlm.assistant.presenting import as_text
 from domainlm.errors import InputError, suggest
+from domainlm.models.chat import well_formed
 from domainlm.models.opening import is_hosted
 from domainlm.models.sharing import SharedModel
 from domainlm.passages import Answer
@@ -26,7 +27,6 @@ ASSISTANT = "assistant"
 TOKENS, MAX_TOKENS = 512, 4_096
 STARTED = int(time.time())
 
-Text = Annotated[str, StringConstraints(min_length=0)]  # Any constraint has pydantic refuse a lone surrogate.
 Stops = Annotated[list[Annotated[str, Field(min_length=1, max_length=200)]], Field(max_length=16), OneOrMany]
 TokenLimit = Annotated[int, Field(ge=1, le=MAX_TOKENS)]
 
@@ -35,15 +35,19 @@ router = APIRouter(prefix="/v1")
 
 class Part(BaseModel):
     type: Literal["text"]
-    text: Text
+    text: str
+
+
+def _as_parts(content: object) -> object:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 class Turn(BaseModel):
     role: Literal["system", "developer", "user", "assistant"]
-    content: Text | list[Part]
+    content: Annotated[list[Part], BeforeValidator(_as_parts, json_schema_input_type=str | list[Part])]
 
     def as_message(self) -> Message:
-        text = self.content if isinstance(self.content, str) else "\n".join(part.text for part in self.content)
+        text = well_formed("\n".join(part.text for part in self.content))
         return Message("system" if self.role == "developer" else self.role, text)
 
 

@@ -25,9 +25,13 @@ class Jobs:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(MAX_JOBS, "domainlm-job")
         self._open: set[Future[Any]] = set()
+        self.are_stopping = False
 
     def __len__(self) -> int:
         return len(self._open)
+
+    def stop(self) -> None:
+        self.are_stopping = True
 
     def start(self, work: Callable[[], T]) -> Future[T]:
         if len(self) >= MAX_JOBS:
@@ -42,24 +46,26 @@ class Job:
 
     def __init__(self, request: Request) -> None:
         self._request, self._loop = request, asyncio.get_running_loop()
+        self._jobs: Jobs = request.app.state.jobs
         self._news: asyncio.Queue[Any] = asyncio.Queue()
         self.is_over = False
 
     def check(self) -> None:
         if self.is_over:
             raise Departed
+        if self._jobs.are_stopping:
+            raise HTTPException(503, "The server is stopping.")
 
     def tell(self, news: Any) -> None:
         self.check()
         self._loop.call_soon_threadsafe(self._news.put_nowait, news)
 
     async def result(self, work: Callable[[], T]) -> T:
-        outcome: T = await self._unless_left(asyncio.wrap_future(self._start(work)))
-        return outcome
+        return await self._unless_left(asyncio.wrap_future(self._jobs.start(work)))
 
     async def news(self, work: Callable[[], object]) -> AsyncIterator[Any]:
         """What the work tells. The first is awaited here, so that an early failure still sets the status."""
-        done = asyncio.wrap_future(self._start(work))
+        done = asyncio.wrap_future(self._jobs.start(work))
         done.add_done_callback(self._end)
 
         async def all_from(news: Any) -> AsyncIterator[Any]:
@@ -72,10 +78,6 @@ class Job:
         if first is done:
             done.result()
         return all_from(first)
-
-    def _start(self, work: Callable[[], T]) -> Future[T]:
-        jobs: Jobs = self._request.app.state.jobs
-        return jobs.start(work)
 
     def _end(self, done: asyncio.Future[Any]) -> None:
         done.exception()  # Or asyncio logs it, if the client has left.

@@ -1,5 +1,6 @@
 """`serve`: the app on a socket."""
 
+import asyncio
 import logging
 import socket
 from collections.abc import Callable, Sequence
@@ -15,7 +16,8 @@ from domainlm.server.app import create_app
 from domainlm.server.guard import TOKEN_VARIABLE, find_token, is_loopback
 from domainlm.types import Model
 
-GRACE = 5  # Seconds that answers under way get to finish, once the server is told to stop.
+# Seconds after the server is told to stop: until answers under way are refused, and until connections are cut.
+GRACE, PATIENCE = 2, 30
 
 
 def serve(
@@ -36,7 +38,7 @@ def serve(
     with _listen(host, port) as listener:
         app = create_app(index, model, token=token, allowed_hosts=names, **options)
         config = uvicorn.Config(
-            app, log_config=None, access_log=False, ws="none", server_header=False, timeout_graceful_shutdown=GRACE
+            app, log_config=None, access_log=False, ws="none", server_header=False, timeout_graceful_shutdown=PATIENCE
         )
         address, port, *_ = listener.getsockname()
         address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
@@ -44,9 +46,17 @@ def serve(
         level = log.level
         log.setLevel(max(level, logging.WARNING))  # Or each answer would draw a progress bar.
         try:
-            uvicorn.Server(config).run([listener])
+            _Server(config).run([listener])
         finally:
             log.setLevel(level)
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Left to itself, uvicorn waits for every long reply, or cuts it off with a traceback."""
+        app: Any = self.config.app
+        asyncio.get_running_loop().call_later(GRACE, app.state.jobs.stop)
+        await super().shutdown(sockets)
 
 
 def _listen(host: str, port: int) -> socket.socket:

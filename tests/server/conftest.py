@@ -28,7 +28,9 @@ def start(monkeypatch):
         thread.start()
         stack.callback(thread.join)
         stack.callback(setattr, running, "should_exit", True)
-        return stack.enter_context(httpx2.Client(base_url=url, timeout=60, trust_env=False))
+        client = stack.enter_context(httpx2.Client(base_url=url, timeout=60, trust_env=False))
+        client.app = app
+        return client
 
     with ExitStack() as stack:
         yield run

@@ -99,6 +99,19 @@ def test_a_rebuilt_index_is_picked_up(start, index_of):
     assert client.post("/api/documents", json={"words": "MO"}).json() == {"documents": ["more"], "total": 1}
 
 
+def test_a_stopping_server_tells_those_who_wait(start, library):
+    model = Paced(held=True)
+    client = start(library, model, overrides={"concurrency": 1})
+    first = send(client, "/api/ask", {"question": INSURANCE})
+    until(lambda: model.calls)
+    second = send(client, "/api/ask", {"question": INSURANCE})
+    until(lambda: open_requests(client) == 2)
+    client.app.state.jobs.stop()
+    assert second.getresponse().status == 503
+    model.may_go.set()
+    first.close()
+
+
 def test_32_clients_each_get_their_own_answer(start, library, server):
     server.respond = lambda request: next(line for line in whole_prompt(request).splitlines() if "$" in line)
     client = start(library, server.model)
