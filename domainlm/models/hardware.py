@@ -61,8 +61,11 @@ def choose_hardware(device: Device = "auto", precision: Precision = "auto") -> H
     else:
         if device == "auto" and torch.version.cuda is None and shutil.which("nvidia-smi"):
             log.warning("This machine has an NVIDIA driver, but torch is a CPU build. Install a CUDA build to use it.")
-        # An older torch cannot say what the CPU has.
-        features: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
-        chosen, native = torch.device("cpu"), bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+        chosen, native = torch.device("cpu"), cpu_has("avx512_bf16") or cpu_has("amx_bf16")
     half = native if precision == "auto" else precision == "bfloat16"
     return Hardware(chosen, torch.bfloat16 if half else torch.float32)
+
+
+def cpu_has(feature: str) -> bool:
+    features: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()  # An older torch cannot say.
+    return bool(features.get(feature))

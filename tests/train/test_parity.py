@@ -11,7 +11,7 @@ from domainlm.models.loading import load_base, load_tokenizer
 from domainlm.models.sources import resolve
 from domainlm.train import evaluation, fast
 from domainlm.train.adapters import add_adapter
-from domainlm.train.fast import attention, loss
+from domainlm.train.fast import attention, kernels, loss
 from domainlm.train.learner import Fit, Learner
 from domainlm.train.packing import Piece
 from domainlm.train.settings import LoraSettings
@@ -26,6 +26,19 @@ def several_blocks_and_tiles(monkeypatch, request):
         for device in ("cpu", "cuda"):
             monkeypatch.setitem(attention.BLOCK, device, 16)
             monkeypatch.setitem(loss.TILE, device, 2**15)
+
+
+@pytest.fixture
+def use_int8(monkeypatch):
+    """Switches the approximate backward pass on or off, whatever the CPU would choose."""
+    from domainlm.train.fast.kernels import int8
+
+    def switch(on):
+        if on and not int8.IS_NATIVE:
+            pytest.skip("this CPU has no int8 products")
+        monkeypatch.setattr(int8, "IS_NATIVE", on)
+
+    return switch
 
 
 def random_pieces(lengths=(48, 1, 37, 5, 60)):
@@ -49,7 +62,7 @@ def weigh(log_probs):
 
 
 def ours(learner, pieces):
-    learner.model.train()
+    learner.model.train().zero_grad()
     log_probs = torch.cat([learner.log_probs(batch) for batch in learner.batches(pieces)])
     weigh(log_probs).backward()
     return log_probs.detach(), torch.cat([p.grad.flatten() for p in learner.parameters.values()])
@@ -79,10 +92,23 @@ def assert_same(actual, expected):
     assert (actual[1] - expected[1]).norm() < 5e-5 * expected[1].norm()
 
 
-def assert_as_accurate_as_plain_bfloat16(name, learner, pieces):
+def assert_as_accurate_as_plain_bfloat16(name, learner, pieces, request):
+    if learner.model.device.type == "cpu":
+        request.getfixturevalue("use_int8")(False)
     exact, rounded = plain(name, learner, pieces), plain(name, learner, pieces, dtype=torch.bfloat16)
     for actual, expected, usual in zip(ours(learner, pieces), exact, rounded, strict=True):
         assert (actual - expected).norm() < 1.25 * (usual - expected).norm() < 0.2 * expected.norm()
+
+
+def assert_int8_keeps_the_direction(learner, pieces, use_int8):
+    use_int8(True)
+    log_probs, gradient = ours(learner, pieces)
+    use_int8(False)
+    exact_log_probs, exact = ours(learner, pieces)
+    assert torch.equal(log_probs, exact_log_probs)
+    assert not torch.equal(gradient, exact)
+    assert torch.cosine_similarity(gradient.double(), exact.double(), 0) > 0.998
+    assert gradient.norm() / exact.norm() == pytest.approx(1, abs=0.02)
 
 
 def test_every_architecture_on_the_tuned_path_is_tested():
@@ -99,10 +125,27 @@ def test_packed_documents_score_and_learn_as_they_do_alone(tiny_model, architect
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("architecture", ["llama", "qwen2", "mistral", "gemma2", "gpt2"])
-def test_bfloat16_loses_no_accuracy(tiny_model, architecture, device):
+def test_bfloat16_loses_no_accuracy(tiny_model, architecture, device, request):
     folder, pieces = tiny_model(architecture), random_pieces()
     learner = make_learner(folder, device, "bfloat16")
-    assert_as_accurate_as_plain_bfloat16(folder, learner, pieces)
+    assert_as_accurate_as_plain_bfloat16(folder, learner, pieces, request)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "four_bit"), [("llama", False), ("llama", True), ("gemma2", False), ("gpt2", False)]
+)
+def test_gradients_in_int8_keep_their_direction(tiny_model, architecture, four_bit, use_int8):
+    learner = make_learner(tiny_model(architecture), precision="bfloat16", four_bit=four_bit)
+    assert_int8_keeps_the_direction(learner, random_pieces(), use_int8)
+
+
+@pytest.mark.parametrize("architecture", ["qwen3", "mistral", "gemma2"])
+def test_the_kernels_that_a_gpu_uses_are_right_on_a_cpu(tiny_model, architecture, monkeypatch, request):
+    monkeypatch.setattr(kernels, "cpu", kernels.portable, raising=False)
+    folder, pieces = tiny_model(architecture), random_pieces()
+    learner = make_learner(folder)
+    assert_same(ours(learner, pieces), plain(folder, learner, pieces))
+    assert_as_accurate_as_plain_bfloat16(folder, make_learner(folder, precision="bfloat16"), pieces, request)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -156,9 +199,12 @@ def test_the_flash_kernel_is_called_as_its_documentation_says(tiny_model, archit
 
 @pytest.mark.real_model
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_real_model_in_bfloat16_loses_no_accuracy(device):
+def test_a_real_model_in_bfloat16_loses_no_accuracy(device, request):
     name = "HuggingFaceTB/SmolLM2-135M"
     tokenizer = load_tokenizer(resolve(name))
     pieces = [Piece(np.array(tokenizer(prose(n, 30 + 50 * n)).input_ids, np.uint32), before=0) for n in range(2)]
     learner = make_learner(name, device, "bfloat16")
-    assert_as_accurate_as_plain_bfloat16(name, learner, pieces)
+    assert_as_accurate_as_plain_bfloat16(name, learner, pieces, request)
+    if device == "cpu":
+        request.getfixturevalue("monkeypatch").undo()
+        assert_int8_keeps_the_direction(learner, pieces, request.getfixturevalue("use_int8"))

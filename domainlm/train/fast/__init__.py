@@ -1,7 +1,7 @@
 """The tuned path. It attaches to a plain peft model through public hooks, and computes the same function."""
 
-import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
 
 from domainlm.train.fast.attention import BLOCK, Layout, packed_attention
@@ -9,6 +9,7 @@ from domainlm.train.fast.linear import LoraLinear
 from domainlm.train.fast.loss import target_log_probs
 from domainlm.train.fast.mlp import SwiGLU
 from domainlm.train.fast.norm import RMSNorm
+from domainlm.train.fast.rotary import RotaryAttention
 from domainlm.train.packing import Batch
 
 # Each of these mixes tokens only in attention, takes its positions from position_ids, and does nothing to its logits
@@ -39,7 +40,7 @@ def supports(config: PreTrainedConfig) -> bool:
 def attach(model: PreTrainedModel) -> None:
     # Children come before their parents, so a block sees what its layers have become.
     for name, module in reversed(list(model.named_modules())):
-        for kind in (LoraLinear, RMSNorm, SwiGLU):
+        for kind in (LoraLinear, RMSNorm, SwiGLU, RotaryAttention):
             if kind.replaces(module):
                 model.set_submodule(name, kind(module))
     model.set_attn_implementation(_ATTENTION)
@@ -48,9 +49,7 @@ def attach(model: PreTrainedModel) -> None:
 def hidden_states(model: PreTrainedModel, batch: Batch) -> Tensor:
     """What the head reads: [tokens, width]."""
     tokens = len(batch.inputs)
-    if not torch.is_grad_enabled():
-        # Held-out batches come in every size, and a CPU compiles and keeps 10 MB of kernels for each size it meets.
-        batch = batch.filled(-tokens % BLOCK["cpu"])
+    batch = batch.filled(_filler(batch.inputs, BLOCK["cpu"]))
     inputs = {"input_ids": batch.inputs[None], "position_ids": batch.positions[None]}
     return model.base_model(**inputs, use_cache=False, layout=Layout(batch)).last_hidden_state[0, :tokens]
 
@@ -58,4 +57,11 @@ def hidden_states(model: PreTrainedModel, batch: Batch) -> Tensor:
 def log_probs(model: PreTrainedModel, hidden: Tensor, targets: Tensor) -> Tensor:
     """log p(target) for any rows of the hidden states, in float32."""
     softcap = getattr(model.config, "final_logit_softcapping", None)
-    return target_log_probs(hidden, model.get_output_embeddings(), targets, softcap)
+    filler, head = _filler(targets, BLOCK["cpu"] // 2), model.get_output_embeddings()
+    log_probs = target_log_probs(pad(hidden, (0, 0, 0, filler)), head, pad(targets, (0, filler)), softcap)
+    return log_probs[: len(targets)]
+
+
+def _filler(rows: Tensor, multiple: int) -> int:
+    """Batches come in every size, and a CPU compiles and keeps 10 MB of kernels for each size that it meets."""
+    return -len(rows) % multiple if rows.is_cpu else 0

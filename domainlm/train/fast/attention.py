@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from domainlm.train.fast.kernels import kernels_for
 from domainlm.train.fast.loss import soft_cap_
 from domainlm.train.packing import Batch
 
@@ -22,15 +23,16 @@ class _Block:
     queries: slice
     keys: slice
     """All that any of the queries may see."""
-    mask: Tensor
-    """[queries, 1, last keys], 0 or -inf. Every query sees the keys before those."""
+    first: Tensor
+    last: Tensor
+    """The first and the last of those keys that each query sees."""
 
     def stack(self, x: Tensor, key_heads: int) -> Tensor:
         """[tokens, heads, width] to [key heads, rows, width]: the heads that share a key become more rows."""
         return x[self.queries].unflatten(1, (key_heads, -1)).transpose(0, 1).flatten(1, 2).contiguous()
 
     def unstack(self, rows: Tensor, x: Tensor) -> None:
-        x[self.queries].unflatten(1, (len(rows), -1)).copy_(rows.unflatten(1, (len(self.mask), -1)).transpose(0, 1))
+        x[self.queries].unflatten(1, (len(rows), -1)).copy_(rows.unflatten(1, (len(self.first), -1)).transpose(0, 1))
 
     def seen(self, x: Tensor) -> Tensor:
         return x[:, self.keys].contiguous()
@@ -39,8 +41,8 @@ class _Block:
         """The attention weights [key heads, rows, keys], and the derivative of their soft cap."""
         scores = q @ k.mT
         slope = soft_cap_(scores, softcap)
-        scores.unflatten(1, (len(self.mask), -1))[..., -self.mask.shape[-1] :].add_(self.mask)
-        return scores.softmax(-1), slope
+        by_query = scores.unflatten(1, (len(self.first), -1))
+        return kernels_for(q).softmax_(by_query, self.first, self.last).flatten(1, 2), slope
 
 
 class Layout:
@@ -54,7 +56,7 @@ class Layout:
     def offsets(self) -> Tensor:
         return torch.tensor([0, *accumulate(self.batch.lengths)], dtype=torch.int32, device=self.batch.inputs.device)
 
-    def blocks(self, window: int | None, dtype: torch.dtype) -> list[_Block]:
+    def blocks(self, window: int | None) -> list[_Block]:
         if window not in self._blocks:
             positions = self.batch.positions
             tokens, size = len(positions), BLOCK[positions.device.type]
@@ -65,10 +67,8 @@ class Layout:
                 queries = slice(start, min(start + size, tokens))
                 # Keys start on the grid too: each new shape of product costs a CPU a newly compiled kernel.
                 first = int(earliest[start]) // size * size
-                masked = index[start if earliest[queries.stop - 1] == first else first : queries.stop]
-                hidden = (masked < earliest[queries, None]) | (masked > index[queries, None])
-                mask = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf)
-                blocks.append(_Block(queries, slice(first, queries.stop), mask[:, None]))
+                keys = slice(first, queries.stop)
+                blocks.append(_Block(queries, keys, earliest[queries] - first, index[queries] - first))
         return self._blocks[window]
 
 
@@ -85,12 +85,24 @@ def packed_attention(
     softcap: float | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    """[1, heads, tokens, width] to [1, tokens, heads, width], as `AttentionInterface` asks."""
+    """`attend` for a batch of one, as `AttentionInterface` asks."""
     query, key, value = (tensor.squeeze(0) for tensor in (query, key, value))
+    return attend(query, key, value, layout, scaling, sliding_window, softcap)[None], None
+
+
+def attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    layout: Layout,
+    scale: float,
+    window: int | None,
+    softcap: float | None = None,
+) -> Tensor:
+    """[heads, tokens, width] to [tokens, heads, width]."""
     if has_flash_kernel(query.device, query.dtype, query.shape[-1], softcap):
-        return flash_attention(query, key, value, layout, scaling, sliding_window)[None], None
-    blocks = layout.blocks(sliding_window, query.dtype)
-    return _BlockedAttention.apply(query, key, value, blocks, scaling, softcap)[None], None
+        return flash_attention(query, key, value, layout, scale, window)
+    return _BlockedAttention.apply(query, key, value, layout.blocks(window), scale, softcap)
 
 
 def has_flash_kernel(device: torch.device, dtype: torch.dtype, width: int, softcap: float | None) -> bool:

@@ -1,4 +1,4 @@
-"""A frozen linear layer and its LoRA factors as one operation."""
+"""Frozen linear layers and their LoRA factors as one operation."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 from domainlm.models.loading import import_bitsandbytes
+from domainlm.train.fast.kernels import kernels_for
 
 Kept = Sequence[Tensor]
 
@@ -35,38 +36,57 @@ class LoraLinear(nn.Module):
         """A [rank, inputs] and B [outputs, rank]."""
         return self.lora_A[self.adapter].weight, self.lora_B[self.adapter].weight
 
-    def forward(self, x: Tensor) -> Tensor:
-        return _LoraProduct.apply(x.flatten(0, -2), *self.factors, self).unflatten(0, x.shape[:-1])
-
-    def product(self, x: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Kept]:
-        """x Wᵀ + bias + scale · (x Aᵀ) Bᵀ for x [tokens, inputs], and what `gradients` needs besides x."""
-        a, b = a.to(x.dtype), b.to(x.dtype)
-        low = (x @ a.T).mul_(self.scale)
-        return nn.functional.linear(x, self._weight(), self.base_layer.bias).addmm_(low, b.T), (a, b, low)
-
-    def gradients(self, dy: Tensor, x: Tensor, kept: Kept) -> tuple[Tensor, Tensor, Tensor]:
-        """Those of x, A and B."""
-        a, b, low = kept
-        d_low = (dy @ b).mul_(self.scale)
-        return (dy @ self._weight()).addmm_(d_low, a), d_low.T @ x, dy.T @ low
-
-    def _weight(self) -> Tensor:
+    def frozen_weight(self) -> Tensor:
         """[outputs, inputs]. A 4-bit weight is expanded for each use and never kept."""
         weight: Tensor = self.base_layer.weight
         if state := getattr(weight, "quant_state", None):
             weight = import_bitsandbytes().functional.dequantize_4bit(weight.data, state)
         return weight.T if isinstance(self.base_layer, Conv1D) else weight
 
+    def forward(self, x: Tensor) -> Tensor:
+        (y,) = project(x.flatten(0, -2), self)
+        return y.unflatten(0, x.shape[:-1])
 
-class _LoraProduct(torch.autograd.Function):
+
+def project(x: Tensor, *layers: Any) -> Sequence[Tensor]:
+    """Each layer's output for x [tokens, inputs]. Layers that read the same input share their work on it."""
+    if not all(isinstance(layer, LoraLinear) for layer in layers):
+        return [layer(x) for layer in layers]
+    return _Projections.apply(layers, x, *(factor for layer in layers for factor in layer.factors))
+
+
+def products(layers: Sequence[LoraLinear], x: Tensor, factors: Sequence[Tensor]) -> tuple[list[Tensor], Kept]:
+    """x Wᵀ + bias + scale · (x Aᵀ) Bᵀ for each layer, and what `gradients` needs besides x."""
+    a, bs = torch.cat([*factors[::2]]).mul_(layers[0].scale).to(x.dtype), [b.to(x.dtype) for b in factors[1::2]]
+    lows = [low.contiguous() for low in (x @ a.T).chunk(len(layers), 1)]
+    outputs = [
+        nn.functional.linear(x, layer.frozen_weight(), layer.base_layer.bias).addmm_(low, b.T)
+        for layer, low, b in zip(layers, lows, bs, strict=True)
+    ]
+    return outputs, (a, *bs, *lows)
+
+
+def gradients(layers: Sequence[LoraLinear], dys: Sequence[Tensor], x: Tensor, kept: Kept) -> list[Tensor]:
+    """That of x, and then those of each layer's A and B."""
+    a, bs, lows = kept[0], kept[1 : 1 + len(layers)], kept[1 + len(layers) :]
+    d_low = torch.cat([dy @ b for dy, b in zip(dys, bs, strict=True)], 1)
+    d_as = (d_low.T @ x).float().mul_(layers[0].scale).chunk(len(layers))
+    dx, d_factors = d_low @ a, []
+    for layer, dy, low, d_a in zip(layers, dys, lows, d_as, strict=True):
+        kernels_for(dy).add_gradient_(dx, dy, layer.frozen_weight())
+        d_factors += [d_a, dy.T @ low]
+    return [dx, *d_factors]
+
+
+class _Projections(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, a: Tensor, b: Tensor, layer: LoraLinear) -> Tensor:
-        y, kept = layer.product(x, a, b)
-        ctx.layer = layer
+    def forward(ctx: Any, layers: Sequence[LoraLinear], x: Tensor, *factors: Tensor) -> tuple[Tensor, ...]:
+        outputs, kept = products(layers, x, factors)
+        ctx.layers = layers
         ctx.save_for_backward(x, *kept)
-        return y
+        return tuple(outputs)
 
     @staticmethod
-    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, *dys: Tensor) -> tuple[Tensor | None, ...]:
         x, *kept = ctx.saved_tensors
-        return *ctx.layer.gradients(dy, x, kept), None
+        return None, *gradients(ctx.layers, dys, x, kept)

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from domainlm.train.fast.kernels import kernels_for
+
 TILE = {"cpu": 2**21, "cuda": 2**26}  # Logits at a time: few enough for a CPU's cache, and enough to fill a GPU.
 
 
@@ -22,34 +24,32 @@ class _TargetLogProbs(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, head: nn.Linear, targets: Tensor, softcap: float | None) -> Tensor:
-        wants_gradient = ctx.needs_input_grad[0]
+        kernels, wants_gradient = kernels_for(hidden), ctx.needs_input_grad[0]
         # The target is kept apart from its rivals, so that a probability near 1 is not lost to rounding.
-        target_row, targets = head.weight[targets].float(), targets[:, None]
-        target_logit = (hidden * target_row).sum(1, keepdim=True) + (0 if head.bias is None else head.bias[targets])
-        target_slope = soft_cap_(target_logit, softcap)
+        target_row = head.weight[targets].float()
+        target_logit = (hidden * target_row).sum(1) + (0 if head.bias is None else head.bias[targets])
+        target_slope = soft_cap_(target_logit[:, None], softcap)
 
-        # All [tokens, 1] but `pull`. With e = exp(logit - top): rivals = Σ e, and pull = Σ e · d(logit)/d(hidden).
+        # With e = exp(logit - top): rivals = Σ e, and pull = Σ e · d(logit)/d(hidden).
         top, rivals, pull = target_logit, torch.zeros_like(target_logit), torch.zeros_like(target_row)
         words = 2 ** max(TILE[hidden.device.type] // len(hidden), 1).bit_length() // 2
         for start in range(0, len(head.weight), words):
             rows = head.weight[start : start + words]
             tile = nn.functional.linear(hidden, rows, None if head.bias is None else head.bias[start : start + words])
-            logits = tile.float()
-            slope = soft_cap_(logits, softcap)
-            column = (targets - start).clamp(0, len(rows) - 1)
-            logits.scatter_add_(1, column, torch.where(column == targets - start, -torch.inf, 0.0))
-
-            new_top = torch.maximum(top, logits.amax(1, keepdim=True))
+            tile = tile.float() if softcap else tile
+            slope = soft_cap_(tile, softcap)
+            new_top, mass = kernels.exponentiate_(tile, targets - start, top)
             top, shrink = new_top, (top - new_top).exp()
-            weights = logits.sub_(top).exp_()
-            rivals = rivals * shrink + weights.sum(1, keepdim=True)
+            rivals = rivals * shrink + mass
             if wants_gradient:
-                pull.mul_(shrink).add_(tile.copy_(weights * slope if softcap else weights) @ rows)
+                weights = tile.mul_(slope).to(rows.dtype) if softcap else tile
+                kernels.add_weighted_rows_(pull.mul_(shrink[:, None]), weights, rows, rivals)
 
         total = rivals + (target_logit - top).exp()
         if wants_gradient:
-            ctx.save_for_backward(((rivals * target_slope * target_row - pull) / total).to(hidden.dtype))
-        return (target_logit - top - total.log()).squeeze(1)
+            gradient = (rivals[:, None] * target_slope * target_row - pull) / total[:, None]
+            ctx.save_for_backward(gradient.to(hidden.dtype))
+        return target_logit - top - total.log()
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:

@@ -4,9 +4,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import silu
 
-from domainlm.train.fast.linear import LoraLinear
+from domainlm.train.fast.kernels import kernels_for
+from domainlm.train.fast.linear import LoraLinear, gradients, products, project
 
 
 class SwiGLU(nn.Module):
@@ -20,15 +20,14 @@ class SwiGLU(nn.Module):
         return is_gated and isinstance(module.down_proj, LoraLinear)
 
     def forward(self, x: Tensor) -> Tensor:
-        rows, down = x.flatten(0, -2), self.down_proj
-        y: Tensor = _GatedProduct.apply(self.gate_proj(rows), self.up_proj(rows), *down.factors, down)
-        return y.view_as(x)
+        gate, up = project(x.flatten(0, -2), self.gate_proj, self.up_proj)
+        return _GatedProduct.apply(self.down_proj, gate, up, *self.down_proj.factors).view_as(x)
 
 
 class _GatedProduct(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, gate: Tensor, up: Tensor, a: Tensor, b: Tensor, down: LoraLinear) -> Tensor:
-        y, kept = down.product(silu(gate).mul_(up), a, b)
+    def forward(ctx: Any, down: LoraLinear, gate: Tensor, up: Tensor, *factors: Tensor) -> Tensor:
+        (y,), kept = products([down], kernels_for(gate).swiglu(gate, up), factors)
         ctx.down = down
         ctx.save_for_backward(gate, up, *kept)
         return y
@@ -36,7 +35,6 @@ class _GatedProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
         gate, up, *kept = ctx.saved_tensors
-        opening = silu(gate)
-        dx, da, db = ctx.down.gradients(dy, opening * up, kept)
-        d_up = opening.mul_(dx)
-        return torch.ops.aten.silu_backward(dx.mul_(up), gate), d_up, da, db, None
+        kernels = kernels_for(gate)
+        dx, *d_factors = gradients([ctx.down], [dy], kernels.swiglu(gate, up), kept)
+        return None, *kernels.swiglu_gradients(dx, gate, up), *d_factors

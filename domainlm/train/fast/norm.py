@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from domainlm.train.fast.kernels import kernels_for
+
 
 class RMSNorm(nn.Module):
     def __init__(self, norm: Any) -> None:
@@ -18,21 +20,16 @@ class RMSNorm(nn.Module):
         return type(module).__name__.endswith("RMSNorm")
 
     def forward(self, x: Tensor) -> Tensor:
-        return _Normalise.apply(x, self.gain, self.epsilon)
+        return _Normalise.apply(x.flatten(0, -2).contiguous(), self.gain, self.epsilon).view(x.shape)
 
 
 class _Normalise(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, gain: Tensor, epsilon: float) -> Tensor:
-        y = x.to(torch.float32, copy=True)
-        scale = (y.norm(dim=-1, keepdim=True).square_() / x.shape[-1] + epsilon).rsqrt_()
-        ctx.save_for_backward(x, gain, scale)
-        return y.mul_(scale).mul_(gain).to(x.dtype)
+        ctx.save_for_backward(x, gain)
+        ctx.epsilon = epsilon
+        return kernels_for(x).normalise(x, gain, epsilon)
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
-        x, gain, scale = ctx.saved_tensors
-        x, dx = x.float(), dy.to(torch.float32, copy=True).mul_(gain)
-        # The output does not change with the length of x, so the part of the gradient along x comes off.
-        along = (dx * x).mean(-1, keepdim=True).mul_(scale.square())
-        return dx.addcmul_(x, along, value=-1).mul_(scale).to(dy.dtype), None, None
+        return kernels_for(dy).normalise_gradient(dy.contiguous(), *ctx.saved_tensors, ctx.epsilon), None, None

@@ -1,0 +1,153 @@
+"""The kernels of `portable` for a CPU. Each works on a row while it is in the first-level cache."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import prange
+from torch import Tensor
+
+from domainlm.train.fast.kernels import int8, portable, sampling
+from domainlm.train.fast.kernels.numba_support import F, exp, inline, kernel, larger, load, store
+
+HIDDEN = F(-1e30)  # Fast arithmetic may assume that nothing is infinite.
+
+
+def normalise(x: Tensor, gain: Tensor, epsilon: float) -> Tensor:
+    _normalise(y := torch.empty_like(x), x, gain, F(epsilon))
+    return y
+
+
+@kernel
+def _normalise(y: Any, x: Any, gain: Any, epsilon: Any) -> None:
+    for i in prange(len(x)):
+        scale = _inverse_rms(x[i], epsilon)
+        for j in range(len(gain)):
+            store(y[i], j, load(x[i, j]) * scale * gain[j])
+
+
+def normalise_gradient(dy: Tensor, x: Tensor, gain: Tensor, epsilon: float) -> Tensor:
+    _normalise_gradient(dx := torch.empty_like(x), dy, x, gain, F(epsilon))
+    return dx
+
+
+@kernel
+def _normalise_gradient(dx: Any, dy: Any, x: Any, gain: Any, epsilon: Any) -> None:
+    for i in prange(len(x)):
+        scale, along = _inverse_rms(x[i], epsilon), F(0)
+        for j in range(len(gain)):
+            along += load(dy[i, j]) * gain[j] * load(x[i, j])
+        along = along * scale * scale / F(len(gain))
+        for j in range(len(gain)):
+            store(dx[i], j, (load(dy[i, j]) * gain[j] - load(x[i, j]) * along) * scale)
+
+
+@inline
+def _inverse_rms(row: Any, epsilon: Any) -> Any:
+    squares = F(0)
+    for j in range(len(row)):
+        squares += load(row[j]) * load(row[j])
+    return F(1) / np.sqrt(squares / F(len(row)) + epsilon)
+
+
+def swiglu(gate: Tensor, up: Tensor) -> Tensor:
+    _swiglu(y := torch.empty_like(gate), gate, up)
+    return y
+
+
+@kernel
+def _swiglu(y: Any, gate: Any, up: Any) -> None:
+    for i in prange(len(gate)):
+        for j in range(gate.shape[1]):
+            g = load(gate[i, j])
+            store(y[i], j, g / (F(1) + exp(-g)) * load(up[i, j]))
+
+
+def swiglu_gradients(dy: Tensor, gate: Tensor, up: Tensor) -> tuple[Tensor, Tensor]:
+    _swiglu_gradients(d_gate := torch.empty_like(gate), d_up := torch.empty_like(up), dy, gate, up)
+    return d_gate, d_up
+
+
+@kernel
+def _swiglu_gradients(d_gate: Any, d_up: Any, dy: Any, gate: Any, up: Any) -> None:
+    for i in prange(len(gate)):
+        for j in range(gate.shape[1]):
+            g = load(gate[i, j])
+            sigmoid = F(1) / (F(1) + exp(-g))
+            passed = load(dy[i, j]) * sigmoid
+            store(d_gate[i], j, passed * load(up[i, j]) * (F(1) + g * (F(1) - sigmoid)))
+            store(d_up[i], j, passed * g)
+
+
+def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    _rotate(y := torch.empty_like(x), x, cos, sin)
+    return y
+
+
+@kernel
+def _rotate(y: Any, x: Any, cos: Any, sin: Any) -> None:
+    half = cos.shape[1]
+    for i in prange(len(x)):
+        for head in range(x.shape[1]):
+            left, right = x[i, head, :half], x[i, head, half:]
+            for j in range(half):
+                store(y[i, head], j, load(left[j]) * load(cos[i, j]) - load(right[j]) * load(sin[i, j]))
+            for j in range(half):
+                store(y[i, head, half:], j, load(right[j]) * load(cos[i, j]) + load(left[j]) * load(sin[i, j]))
+
+
+def softmax_(scores: Tensor, first: Tensor, last: Tensor) -> Tensor:
+    _softmax(scores.flatten(0, 1), first, last)
+    return scores
+
+
+@kernel
+def _softmax(scores: Any, first: Any, last: Any) -> None:
+    for i in prange(len(scores)):
+        values = np.empty(scores.shape[2], np.float32)
+        low, high = np.int32(first[i % len(first)]), np.int32(last[i % len(last)])
+        for head in range(scores.shape[1]):
+            row, top, total = scores[i, head], HIDDEN, F(0)
+            for j in range(len(row)):
+                score = load(row[j])
+                values[j] = score if (low <= np.int32(j)) & (np.int32(j) <= high) else HIDDEN
+                top = larger(top, values[j])
+            for j in range(len(row)):
+                values[j] = exp(values[j] - top)
+                total += values[j]
+            for j in range(len(row)):
+                store(row, j, values[j] / total)
+
+
+def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:
+    _exponentiate(logits, skipped, tops := floor.clone(), totals := torch.empty_like(floor))
+    return tops, totals
+
+
+@kernel
+def _exponentiate(logits: Any, skipped: Any, tops: Any, totals: Any) -> None:
+    for i in prange(len(logits)):
+        row, top, total = logits[i], tops[i], F(0)
+        if 0 <= skipped[i] < len(row):
+            store(row, skipped[i], HIDDEN)
+        for j in range(len(row)):
+            top = larger(top, load(row[j]))
+        for j in range(len(row)):
+            weight = exp(load(row[j]) - top)
+            total += weight
+            store(row, j, weight)
+        tops[i], totals[i] = top, total
+
+
+def add_gradient_(dx: Tensor, dy: Tensor, weight: Tensor) -> None:
+    (int8.add_product_ if _approximates(dy) else portable.add_gradient_)(dx, dy, weight)
+
+
+def add_weighted_rows_(pull: Tensor, weights: Tensor, rows: Tensor, totals: Tensor) -> None:
+    add = sampling.add_sampled_product_ if _approximates(weights) else portable.add_weighted_rows_
+    add(pull, weights, rows, totals)
+
+
+def _approximates(x: Tensor) -> bool:
+    """Whoever computes in float32 gets exact gradients."""
+    return int8.IS_NATIVE and x.dtype == torch.bfloat16

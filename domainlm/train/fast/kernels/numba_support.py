@@ -1,0 +1,65 @@
+"""What a numba kernel needs to work on torch's tensors: their threads, bfloat16, and an exp that vectorises."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from numba.extending import intrinsic
+from torch import Tensor
+
+F = np.float32  # numba takes a bare literal for a float64, which would halve a loop's width.
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
+inline: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS)
+
+# With OpenMP the kernels run on torch's own threads, where another pool would fight them for the cores.
+numba.config.THREADING_LAYER_PRIORITY = ["omp", "tbb", "workqueue"]
+_threads = torch.get_num_threads()
+numba.set_num_threads(min(_threads, numba.get_num_threads()))
+torch.set_num_threads(_threads)  # Starting numba's threads resets OpenMP's count.
+
+
+def kernel(loops: Callable[..., None]) -> Callable[..., None]:
+    """Compile a function of arrays, and have it take contiguous tensors. The machine code is kept beside the .pyc."""
+    compiled = numba.njit(parallel=True, cache=True, **_OPTIONS)(loops)
+
+    def as_array(tensor: Tensor) -> Any:
+        return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor.detach()).numpy()
+
+    return lambda *arguments: compiled(*(as_array(a) if isinstance(a, Tensor) else a for a in arguments))
+
+
+@inline
+def load(value: Any) -> Any:
+    """An element as a float32. numpy has no bfloat16, so a uint16 stands for one: the top half of a float32."""
+    return np.uint32(np.uint32(value) << 16).view(np.float32) if isinstance(value, np.uint16) else F(value)
+
+
+@inline
+def store(row: Any, index: int, value: Any) -> None:
+    """Write a float32 into a row, rounding to the nearest bfloat16 where the row holds those."""
+    if isinstance(row[index], np.uint16):
+        row[index] = (F(value).view(np.uint32) + 0x8000) >> 16
+    else:
+        row[index] = value
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def larger(_: Any, a: Any, b: Any) -> Any:
+    """max(a, b) of float32s. A loop that keeps the built-in max is not vectorised."""
+
+    def generate(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *pair, flags=["fast"]), *pair, flags=["fast"])
+
+    return numba.float32(numba.float32, numba.float32), generate
+
+
+@inline
+def exp(x: Any) -> Any:
+    """exp(x) = 2ⁿ exp(r), with r small enough for seven terms of the series to fill a float32. Under e⁻⁶⁰ it is 0."""
+    bounded = min(x, F(88))
+    n = np.rint(bounded * F(1 / np.log(2)))
+    r = bounded - n * F(np.log(2))
+    series = F(1) + r * (F(1) + r * (F(1 / 2) + r * (F(1 / 6) + r * (F(1 / 24) + r * (F(1 / 120) + r * F(1 / 720))))))
+    return series * np.int32((np.int32(n) + 127) << 23).view(np.float32) if x > F(-60) else F(0)
