@@ -80,8 +80,9 @@ class Candidate:
             shutil.rmtree(self._folder(), ignore_errors=True)
 
     def unload(self) -> None:
-        self._model = None
-        gc.collect()
+        if self.source and self._model:
+            self._model = None
+            gc.collect()
 
     def generate(
         self, requests: Sequence[Request], finished: Callable[[int, Reply], object] | None = None

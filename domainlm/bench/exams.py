@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from domainlm import files
@@ -64,7 +65,7 @@ def load_exam(job: Job, subset: str, downloads: Downloads, overridden: Collectio
     if job.task.kind == "text":
         if not job.data:
             raise InputError(f"{job.name} needs text that the models were not trained on. Give it with --data.")
-        items, notes = read_windows(job.data, job.task.window, job.limit)
+        items, notes = read_windows(job.data, job.task, job.limit)
         return Exam(job.name, job.task, job.role, job.data, items, notes=notes)
     failures = []
     for source in find_sources(job, subset, downloads):
@@ -95,7 +96,8 @@ def _read(job: Job, source: Source, more_examples: bool) -> Exam:
     kind = _guess_kind(items) if task.kind == "auto" else task.kind
     if kind == "label" and not task.labels:
         items, pool, labels = _with_labels(items, pool, source.locations[0])
-        task = task.model_copy(update={"labels": labels})
+        instruction = task.instruction or f"Answer each with one of: {', '.join(labels)}."
+        task = task.model_copy(update={"labels": labels, "instruction": instruction})
     by_label = kind in ("choice", "label")
     # An example that is also in the test would give its answer away.
     tested = {(item.context, item.question, item.choices) for item in items}
@@ -125,7 +127,13 @@ def _read(job: Job, source: Source, more_examples: bool) -> Exam:
 def _items(paths: Sequence[Path], layout: Layout, task: Task, fate: str) -> list[Item]:
     items, faults = list[Item](), list[Failure]()
     for path in paths:
-        good, bad = build_items(read_records(path, layout), layout, task, f"{path.name}:" * (len(paths) > 1))
+        build = partial(build_items, list(read_records(path, layout)), layout, f"{path.name}:" * (len(paths) > 1))
+        good, bad = build(task)
+        if len(bad) > len(good) and task.numbered_from is None:
+            # Answers may be positions. Where only one way of counting fits them all, it is beyond doubt.
+            counted = (build(task.model_copy(update={"numbered_from": first})) for first in (0, 1))
+            if len(fitting := [found for found in counted if not found[1]]) == 1:
+                good, bad = fitting[0]
         items += good
         faults += bad
     # Where most rows fail, the file is in another layout, and the rest are right only by chance.

@@ -15,7 +15,7 @@ MAX_ROUNDING = Decimal("0.02")  # Of the reference. So 10.7% passes for 10.745%,
 PHRASE_WORDS = 5
 LEAST_RECALL = 0.6
 
-_ARTICLES = {"a", "an", "the"}
+_ARTICLE = re.compile(r"(?:\b(?:[Tt]he|[Aa]n|a)|^A) (?=\S)")  # The A of "vitamin A" is none.
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _words(text: str) -> list[str]:
 
 
 def _content(text: str) -> list[str]:
-    return [word for word in _words(text) if word not in _ARTICLES] or _words(text) or text.split()
+    return _words(_ARTICLE.sub("", text)) or text.split()
 
 
 def _f1(shared: int, given: int, wanted: int) -> float:

@@ -13,7 +13,7 @@ from domainlm.bench.specs import Layout, Method
 from domainlm.errors import Failure, InputError
 from domainlm.prompting.answers import UnreadableReply
 from domainlm.prompting.calculator import calculate
-from domainlm.prompting.cases import parse_choices
+from domainlm.prompting.cases import Choice, parse_choices
 from domainlm.prompting.rows import Entry
 from domainlm.readers.tables.columns import as_text, named
 
@@ -44,7 +44,7 @@ class Item:
 
 
 def build_items(
-    records: Iterable[tuple[int, Entry]], layout: Layout, method: Method, prefix: str = ""
+    records: Iterable[tuple[int, Entry]], layout: Layout, prefix: str, method: Method
 ) -> tuple[list[Item], list[Failure]]:
     """The items, and what is wrong with each record that gives none. A row with no id is known by its number."""
     items, faults, uses = [], [], Counter[str]()
@@ -71,7 +71,7 @@ def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -
     def text(names: Sequence[str], needed: bool = False) -> str:
         value = lookup(fields, names)
         if value is None and needed:
-            raise InputError(f"there is no '{names[0]:.40}' among its fields ({', '.join(fields):.200})")
+            raise _lacking(names[0], fields)
         written = "" if value is None else as_text(value) or (str(value) if value != [] else "")
         if needed and not written.strip():
             raise InputError(f"'{names[0]:.40}' is empty")
@@ -93,15 +93,19 @@ def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -
         answer = text(
             layout.answer, needed=method.kind != "grounding" or not any(named(fields, n) for n in layout.answer)
         )
-    if choices := _choices(fields, layout) if method.kind in ("auto", "choice") else {}:
-        texts = tuple(choices.values())
+    if choices := _choices(fields, layout) if method.kind in ("auto", "choice") else []:
+        texts = tuple(choice.text for choice in choices)
         letter = ascii_uppercase[_position(answer, choices, method.numbered_from)]
         return replace(item, choices=texts, answer=letter, cluster=cluster + "".join(texts) * (cluster == question))
     if method.kind == "choice":
-        raise InputError(f"there is no '{layout.choices[0]:.40}' among its fields ({', '.join(fields):.200})")
+        raise _lacking("choices", fields)
     if (scale := text(layout.scale)) and (number := as_number(answer)) and not number.exponent:
         answer = f"{answer} {scale}"
     return replace(item, answer=_label(answer, method.labels) if method.labels else answer)
+
+
+def _lacking(name: str, fields: Mapping[str, Any]) -> InputError:
+    return InputError(f"there is no '{name:.40}' among its fields ({', '.join(fields):.200}). Rename the one that is")
 
 
 def _computed(program: str) -> str:
@@ -113,24 +117,22 @@ def _computed(program: str) -> str:
         raise InputError(f"its program '{program:.60}' is not arithmetic") from None
 
 
-def _choices(fields: Mapping[str, Any], layout: Layout) -> dict[str, str]:
-    """Each choice's text, by what the file calls it."""
-    cells = {column: lookup(fields, [column]) for column in layout.choice_columns}
-    if len(choices := {column: str(cell) for column, cell in cells.items() if cell is not None}) > 1:
-        while len(choices) > 2 and not choices[last := list(choices)[-1]].strip():
-            del choices[last]
+def _choices(fields: Mapping[str, Any], layout: Layout) -> list[Choice]:
+    cells = {column: lookup(fields, [column]) for column in layout.choice_columns[: len(ascii_uppercase)]}
+    if len(choices := [Choice(column, str(cell)) for column, cell in cells.items() if cell is not None]) > 1:
+        while choices and not choices[-1].text.strip():
+            choices.pop()
         return choices
     if not (given := lookup(fields, layout.choices)):
-        return {}
-    parsed = parse_choices(given)
-    keys = [choice.name for choice in parsed] if any(c.name != c.text for c in parsed) else [""] * len(parsed)
-    # Choices with no names get keys that no answer can match, since two may have the same text.
-    return {key or " " * place: choice.text for place, (key, choice) in enumerate(zip(keys, parsed, strict=True))}
+        return []
+    if isinstance(given, list) and 2 <= len(given) <= len(ascii_uppercase):
+        return [Choice(str(text), str(text)) for text in given]  # As they stand, since a space changes the tokens.
+    return parse_choices(given)
 
 
-def _position(answer: str, choices: Mapping[str, str], numbered_from: int | None) -> int:
+def _position(answer: str, choices: Sequence[Choice], numbered_from: int | None) -> int:
     numbers = [] if numbered_from is None else [str(n + numbered_from) for n in range(len(choices))]
-    for names in (numbers, choices, choices.values(), ascii_uppercase[: len(choices)]):
+    for names in (numbers, [c.name for c in choices], [c.text for c in choices], ascii_uppercase[: len(choices)]):
         with suppress(ValueError):
             return [name.strip().casefold() for name in names].index(answer.casefold())
     advice = ". If it is a position, add --set numbered_from=0, or 1" if answer.isdigit() else ""

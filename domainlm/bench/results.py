@@ -106,6 +106,8 @@ class Attempt:
     error: str | None = None
     seconds: float = 0.0
     cached: bool = False
+    is_whole: bool = True
+    """Whether every request was served."""
     seen: Sequence[bool] | None = None
     """For a run, whether each item is in its training text."""
 

@@ -19,9 +19,10 @@ from domainlm.bench.results import Attempt, Benchmark
 from domainlm.bench.sitting import obstacle, sit
 from domainlm.bench.sources import subsets_of
 from domainlm.bench.specs import Member, Shots
-from domainlm.bench.strategies import own_shots
+from domainlm.bench.strategies import own_shots, takes_examples
 from domainlm.bench.suites import Job, find_jobs
 from domainlm.errors import InputError
+from domainlm.models.journal import Journal
 from domainlm.models.options import split_overrides
 from domainlm.progress import log
 from domainlm.prompting.strategy import Strategy, load_strategy
@@ -86,7 +87,8 @@ def benchmark(
         artifact = out and stack.enter_context(artifacts.claim(Path(out).expanduser(), KIND, reporting.OUTPUTS))
         if artifact:
             content = [
-                (exam.name, exam.role, exam.task.model_dump(), exam.shots, exam.items, exam.pool) for exam in exams
+                (exam.name, exam.role, exam.task.model_dump(exclude={"data"}), exam.shots, exam.items, exam.pool)
+                for exam in exams
             ]
             identity = {"tasks": files.fingerprint(content), **compared.identity()}
             if earlier := artifact.begin(wanted.model_dump() | {"overrides": overrides}, identity, overwrite):
@@ -104,7 +106,7 @@ def benchmark(
         )
         if artifact:
             reporting.write(artifact.folder, Path(tasks).stem, found, attempts, pairs)
-        if any("failed" in result.faults for result in found.results):
+        if not all(attempt.is_whole for alike in attempts for attempt in alike):
             log.warning("Some requests were not served, and count as wrong. The same command asks only for those.")
             return found
         if artifact:
@@ -146,7 +148,7 @@ def _field(
 def _load(jobs: Sequence[Job], overridden: Mapping[str, Any], compared: _Field) -> tuple[list[Exam], dict[str, str]]:
     """The tasks that can be run, and why each of the others cannot."""
     exams, skipped, downloads = dict[str, Exam](), dict[str, str](), Downloads()
-    more_examples = any(map(own_shots, compared.known.values()))
+    more_examples = any(own_shots(one) and takes_examples(one) for one in compared.known.values())
     for job in jobs:
         try:
             subsets = subsets_of(job)
@@ -200,16 +202,16 @@ def _answer(attempt: Attempt, known: Mapping[str, Strategy]) -> Attempt:
     exam, contender, model = attempt.exam, attempt.contender, attempt.contender.model
     if error := obstacle(contender, exam, known):
         return replace(attempt, error=error)
-    asked = model.journal(exam).around(model) if model else None
+    journal = model.journal(exam) if model else Journal(None)
     if model:
         model.requests, model.loading_seconds = 0, 0.0
     started = time.perf_counter()
-    sheet = sit(contender, asked, exam, known)
+    sheet = sit(contender, model and journal.around(model), exam, known)
     seconds = time.perf_counter() - started - (model.loading_seconds if model else 0)
     cached = bool(model and not model.requests)
     took = "from the cache" if cached else f"in {seconds:.1f} s"
     log.info(f"{exam.name}, {contender.name}: {len(exam.items):,} items {took}.")
-    return replace(attempt, sheet=sheet, seconds=seconds, cached=cached)
+    return replace(attempt, sheet=sheet, seconds=seconds, cached=cached, is_whole=journal.is_whole)
 
 
 def _seen(run: Path, exams: Sequence[Exam]) -> dict[str, list[bool]]:

@@ -95,6 +95,8 @@ class Method(Settings):
     stop: Annotated[list[Annotated[str, Field(min_length=1)]], OneOrMany] = ["\n"]
     window: int = Field(default=3000, ge=30)
     """For text: the characters that are scored at a time. A third as many come before them."""
+    column: str | None = None
+    """For text in a table: the column that holds it, if that is not obvious."""
     budget: int = Field(default=4000, ge=1, le=100_000)
     """For retrieval: how many of the characters that were found count."""
 

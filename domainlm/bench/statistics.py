@@ -80,8 +80,11 @@ def _estimate(sums: Values, sizes: Values, scale: Scale, outcomes: Sequence[int]
     sums, sizes = np.append(sums, padding), np.append(sizes, np.ones(len(padding)))
     centre = sums.sum() / sizes.sum()
     shifts = (sums.sum() - sums) / (sizes.sum() - sizes) - centre
-    margin = stdtrit(count - 1, 1 - ALPHA / 2) * np.sqrt(np.square(shifts).sum() * (1 - 1 / len(sums)))
-    low, high = centre - margin, centre + margin
+    spread, t = np.sqrt(np.square(shifts).sum()), stdtrit(count - 1, 1 - ALPHA / 2)
+    # A sample has too few of a long tail's rare values. Johnson's correction lengthens that side; neither is shortened.
+    skew = -np.power(shifts / (spread or 1), 3).sum() * (2 * t * t + 1) / 6
+    error = spread * np.sqrt(1 - 1 / len(sums))
+    low, high = centre - error * (t + max(0, -skew)), centre + error * (t + max(0, skew))
     if scale != "unbounded":
         low, high = max(low, min(outcomes)), min(high, max(outcomes))
     return Estimate(value, min(float(low), value), max(float(high), value))

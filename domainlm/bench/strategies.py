@@ -26,6 +26,11 @@ def own_shots(strategy: Strategy) -> int:
     return strategy.examples.count if strategy.examples.model_fields_set else 0
 
 
+def takes_examples(strategy: Strategy) -> bool:
+    """Whether it shows the task's examples in place of its own. They would lack a program."""
+    return not strategy.examples.file and strategy.answer != "program"
+
+
 def misfit(strategy: Strategy, exam: Exam) -> str | None:
     """Why a strategy cannot answer this task, if it cannot."""
     given = _row(exam, exam.items[0])
@@ -74,9 +79,9 @@ def vote_on_labels(model: Model, exam: Exam, shots: int) -> Sheet:
 
 
 def _for_exam(strategy: Strategy, exam: Exam, shots: int) -> Strategy:
-    """The strategy with the task's instruction, and with its examples unless they would lack a program."""
+    """The strategy with the task's instruction and examples."""
     examples: Mapping[str, Any] = dict(strategy.examples) | {"count": shots}
-    if exam.pool and not strategy.examples.file and strategy.answer != "program":
+    if exam.pool and takes_examples(strategy):
         examples = {
             **examples,
             "rows": [_row(exam, one) | {"answer": one.answer} for one in exam.pool] if shots else [],

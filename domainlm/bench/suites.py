@@ -49,7 +49,7 @@ def find_jobs(wanted: Member, overrides: Mapping[str, Any]) -> list[Job]:
 
 def _expand(member: Member, overrides: Mapping[str, Any], within: tuple[Path, ...]) -> Iterator[Job]:
     path, member = _locate(member)
-    if not re.search(r"""(?m)^[{\s]*["']?tasks["']?\s*:""", _head(path)):
+    if not _is_suite(path):
         task = settings.load(Task, path, overrides)
         yield Job(member.name or path.stem, task, member.data or task.data, member.subset, member.shots, member.limit)
         return
@@ -71,9 +71,11 @@ def _expand(member: Member, overrides: Mapping[str, Any], within: tuple[Path, ..
             )
 
 
-def _head(path: Path) -> str:
-    with path.open("rb") as file:
-        return files.decode(file.read(settings.MAX_FILE_BYTES))
+def _is_suite(path: Path) -> bool:
+    """Whether the file has the key `tasks`. Loading it says what else is wrong with it."""
+    if not path.is_file() or path.stat().st_size > settings.MAX_FILE_BYTES:
+        return False
+    return bool(re.search(r'(?m)(?:^tasks|"tasks") *:', files.decode(path.read_bytes())))
 
 
 def _locate(member: Member) -> tuple[Path, Member]:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
-from pathlib import Path
 
 from domainlm.bench.grading import Mark, Sheet
 from domainlm.bench.items import Item
+from domainlm.bench.specs import Method
 from domainlm.corpus import prepare
 from domainlm.errors import Failure, InputError
 from domainlm.models.chat import well_formed
@@ -21,18 +21,18 @@ STRETCHES = 20
 CONTEXT_SHARE = 3  # A window comes after a third as much text again, which is given and not scored.
 
 
-def read_windows(source: str, size: int, limit: int | None) -> tuple[list[Item], list[str]]:
+def read_windows(source: str, task: Method, limit: int | None) -> tuple[list[Item], list[str]]:
     """The windows, and any note. A limit takes each document's first window, then each one's second, and so on."""
     unread: list[Unreadable] = []
 
     def documents() -> Iterator[Document]:
-        for found in read_source(source, None, Path("/dev/null"), prepare):
+        for found in read_source(source, task.column, None, prepare):
             if isinstance(found, Unreadable):
                 unread.append(found)
             elif found.text.strip():
                 yield found
 
-    windows = [list(islice(_windows(one, n, size), limit)) for n, one in enumerate(islice(documents(), limit))]
+    windows = [list(islice(_windows(one, n, task.window), limit)) for n, one in enumerate(islice(documents(), limit))]
     if not windows:
         raise unread[0] if unread else InputError(f"{source}: it holds no text. Check the path.")
     warn_of(unread, "files or rows were left out")
