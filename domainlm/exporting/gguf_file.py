@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -38,8 +38,8 @@ class GgufFile:
         self.modelfile = out.with_name(f"{out.name.removesuffix('.gguf')}.Modelfile")
         self.architecture = Architecture(skeleton.config)
         self.vocabulary = Vocabulary(tokenizer, skeleton.config.vocab_size)
-        self.shapes = {name: tuple(parameter.shape) for name, parameter in skeleton.named_parameters()}
-        self.size = sum(map(self._bytes, self.shapes))
+        self.shapes = {name: tuple(weight.shape) for name, weight in skeleton.named_parameters(remove_duplicate=False)}
+        self.size = sum(self._bytes(name) for name, _ in skeleton.named_parameters())
 
     @contextmanager
     def claim(self, identity: Mapping[str, Any], overwrite: bool) -> Iterator[dict[str, Any] | None]:
@@ -81,7 +81,7 @@ class GgufFile:
             self.vocabulary.describe(writer, ends)
             writer.add_chat_template(chat_templates.jinja_template(self.tokenizer))
             try:
-                self._write_tensors(writer, weights)
+                self._write_tensors(writer, weights, parts.distinct)
             finally:
                 writer.close()
             self.modelfile.unlink(missing_ok=True)  # An earlier one must not outlive its model.
@@ -105,17 +105,18 @@ class GgufFile:
             )
         return earlier["result"] | {"modelfile": str(self.modelfile)} if has_modelfile else None
 
-    def _write_tensors(self, writer: gguf.GGUFWriter, weights: Weights) -> None:
+    def _write_tensors(self, writer: gguf.GGUFWriter, weights: Weights, names: Sequence[str]) -> None:
         extras = self.architecture.extra_tensors()
-        for name, shape in self.shapes.items():
-            writer.add_tensor_info(self.architecture.rename(name), shape, None, self._bytes(name), self._kind(name))
+        for name in names:
+            layout = self.shapes[name], None, self._bytes(name), self._kind(name)
+            writer.add_tensor_info(self.architecture.rename(name), *layout)
         for name, values in extras.items():
             writer.add_tensor_info(name, values.shape, values.dtype, values.nbytes)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         with progress("Writing", self.size) as advance:
-            for name in self.shapes:
+            for name in names:
                 writer.write_tensor_data(self.architecture.reorder(name, self._encode(weights(name), name)))
                 advance(self._bytes(name))
         for values in extras.values():

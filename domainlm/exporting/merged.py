@@ -85,10 +85,9 @@ class MergedFolder:
     def _state(self, parts: Parts, weights: Weights) -> dict[str, torch.Tensor]:
         """The one copy of the merged model. Parameters that were tied stay one tensor."""
         merged: dict[torch.Tensor, torch.Tensor] = {}
-        with progress("Merging", len(parts.parameters)) as advance:
-            for name, parameter in parts.parameters.items():
-                if parameter not in merged:
-                    merged[parameter] = self.stored(weights, name).cpu()
+        with progress("Merging", len(parts.distinct)) as advance:
+            for name in parts.distinct:
+                merged[parts.parameters[name]] = self.stored(weights, name).cpu()
                 advance()
         return {name: merged[parameter] for name, parameter in parts.parameters.items()} | parts.buffers
 

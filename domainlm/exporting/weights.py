@@ -27,6 +27,8 @@ class Parts:
         self.source, self.hardware = source, hardware
         model = load_base(source, Hardware(torch.device("cpu"), load_config(source).dtype or torch.float32))
         self.parameters: dict[str, Tensor] = dict(model.named_parameters(remove_duplicate=False))
+        self.distinct = [name for name, _ in model.named_parameters()]
+        """The parameters' names, less that of a head that is tied to the embeddings."""
         self.buffers: dict[str, Tensor] = dict(model.named_buffers(remove_duplicate=False))
         self.model = with_adapter(model, source)
         # These go by the weight that they change, which a head may share with the embeddings.

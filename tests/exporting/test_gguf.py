@@ -66,11 +66,12 @@ def test_each_family_gives_transformers_log_probabilities(tmp_path, name):
 @llama_cpp.needed
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f16", 0.02), ("bf16", 0.15), ("q8_0", 0.2)])
 def test_a_run_gives_its_adapters_log_probabilities(train, tiny_model, tmp_path, dtype, tolerance):
-    result = domainlm.export(train(), tmp_path / "model.gguf", dtype=dtype)
+    base = tiny_model(tie_word_embeddings=True)
+    result = domainlm.export(train(base), tmp_path / "model.gguf", dtype=dtype)
     assert {tensor.tensor_type.name for tensor in gguf.GGUFReader(result.out).tensors} == {"F32", dtype.upper()}
     assert result.gain_kept == pytest.approx(1, abs=0.02)
     assert result.bits_per_byte["export"] != result.bits_per_byte["run"]
-    model = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(tiny_model()), train() / "adapter")
+    model = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(base), train(base) / "adapter")
     assert largest_difference(result.out, model) < tolerance
 
 
