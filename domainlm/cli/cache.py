@@ -8,7 +8,7 @@ from domainlm.progress import size
 
 
 def cache(clear: Annotated[bool, Option("--clear", help="Empty the cache.")] = False, json: Json = False) -> None:
-    """Show or clear the cache of corpora, tokens and replies."""
+    """Show or clear the cache of corpora, tokens, replies, downloads and benchmark results."""
     import domainlm.cache
 
     if clear:
