@@ -15,18 +15,28 @@ _OPTIONS = ("config", "split", "revision")
 
 
 def read_hub(source: str, column: str | None = None) -> Iterator[Document | Unreadable]:
+    """The rows of a data set, as documents."""
+    name, options = _parse(source)
+    table_id = "/".join(filter(None, [name, options.get("config"), options.get("split")]))
+    return as_documents(read_hub_rows(source), table_id, source, column)
+
+
+def read_hub_rows(source: str) -> Iterator[Row]:
     """The rows of `hf://datasets/OWNER/NAME?config=NAME&split=NAME&revision=COMMIT`, where each option may be left out.
 
     A source that cannot be opened, or that breaks off, raises: what came so far must not pass for all of it.
     """
+    return _rows(source, *_parse(source))
+
+
+def _parse(source: str) -> tuple[str, dict[str, str]]:
     address = _ADDRESS.fullmatch(source)
     if not address:
         raise InputError(f"{source}: expected hf://datasets/OWNER/NAME, and optionally ?config=NAME&split=NAME.")
     options = dict(parse_qsl(address[2], keep_blank_values=True))
     for option in sorted(options.keys() - _OPTIONS):
         raise InputError(f"{source}: unknown option '{option}'. {suggest(option, _OPTIONS)}")
-    table_id = "/".join(filter(None, [address[1], options.get("config"), options.get("split")]))
-    return as_documents(_rows(source, address[1], options), table_id, source, column)
+    return address[1], options
 
 
 def _rows(source: str, name: str, options: dict[str, str]) -> Iterator[Row]:
