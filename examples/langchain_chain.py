@@ -21,4 +21,4 @@ prompt = ChatPromptTemplate([("user", "{context}\n\nAnswer from these excerpts a
 
 # Nothing checks what this chain writes. DomainLMTool gives the checked answer.
 chain = {"context": retriever | with_names, "question": RunnablePassthrough()} | prompt | model | StrOutputParser()
-print(chain.invoke("Can the tenant assign the lease without consent?"))
+print(chain.invoke("How much rent does the tenant of the shop pay?"))

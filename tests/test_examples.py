@@ -43,7 +43,7 @@ def test_legal_assistant(run):
 @pytest.mark.real_model
 def test_langchain_chain(run, server):
     assert run("langchain_chain.py", server.model) == "Hello.\n"
-    assert re.search(r"(?s)From \S*lease\S*:.*assign", server.prompts()[0])
+    assert re.search(r"(?s)From \S*lease\S*:.*£43,200", server.prompts()[0])
 
 
 def test_clinical_note(run, server):

@@ -1,6 +1,7 @@
 description: Grant of cover, exclusions, decision.
 domain: insurance
 approach: coverage analysis
+chain: true  # A call for each step, which a small model follows better.
 steps:
   - name: grant
     ask: State what the policy covers.

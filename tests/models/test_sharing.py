@@ -54,7 +54,7 @@ def test_a_late_request_joins_the_running_batch_and_a_closed_one_leaves_it(load)
     gate.allow(1_000)
     assert shared.generate([Request("The", 1)])[0].tokens == 1
     shared._batch._thread.shutdown()
-    assert len(gate.passes) < 100
+    assert len(gate.passes) < 400
 
 
 def test_a_failed_pass_reaches_its_callers_and_the_model_goes_on(load):

@@ -224,3 +224,21 @@ def test_people_see_the_place_and_no_terminal_codes(cli, index_of):
 )
 def test_a_bad_search_is_refused(cli, library, arguments, cause):
     assert cause in cli("search", library.folder, *arguments).refusal()
+
+
+def test_the_latest_index_keeps_the_loaded_embedder(index_of):
+    index = index_of({"terms": "The fee is ten."})
+    assert index.latest() is index
+    index_of({"terms": "The fee is twenty."})
+    assert index.latest().document("terms").text == "The fee is twenty."
+    assert index.latest().embedder is index.embedder
+
+
+def test_an_embedder_leaves_other_progress_bars_on(embedder):
+    from transformers.utils.logging import is_progress_bar_enabled
+
+    from domainlm.models.embedding import Embedder
+
+    before = is_progress_bar_enabled()
+    Embedder(embedder)
+    assert is_progress_bar_enabled() == before

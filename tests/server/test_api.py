@@ -4,7 +4,10 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
 
+from domainlm import create_app
 from domainlm.server import jobs
 from tests.models.mock_server import Raw, whole_prompt
 from tests.retrieval.samples import DOCUMENTS
@@ -80,6 +83,14 @@ def test_openapi_describes_the_bodies(start, library):
     answer = client.post("/api/ask", json={"question": INSURANCE}).json()
     assert schemas["Answered"]["properties"].keys() == answer.keys()
     assert schemas["Ask"]["required"] == ["question"]
+
+
+def test_the_app_can_be_mounted_in_another(library):
+    outer = FastAPI()
+    outer.mount("/desk", create_app(library))
+    client = TestClient(outer, base_url="http://localhost")
+    assert client.get("/desk/main.js").status_code == 200
+    assert client.post("/desk/api/ask", json={"question": INSURANCE}).json()["answer"] == TRUE
 
 
 def test_a_rebuilt_index_is_picked_up(start, index_of):

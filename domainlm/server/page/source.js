@@ -59,10 +59,14 @@ function pieces({ passage, marked }, { start, end, pages }, slice) {
     const words = slice(from, cuts[n + 1]);
     const holds = (one) => one.start <= from && from < one.end;
     const className = holds(passage) ? "current" : marked.some(holds) && "other";
-    const piece = className ? make("mark", { className }, words) : words;
+    const piece = className ? make("mark", { className }, words) : make("span", {}, withHeadings(words));
     return pageAt.has(from) ? [make("span", { className: "page" }, `Page ${pageAt.get(from)}`), piece] : [piece];
   });
 }
+
+/** The readers mark a heading with hashes. Those stay, faintly, since they may be the document's own. */
+const withHeadings = (words) =>
+  words.split(/^(#{1,6} )(.*)$/m).map((part, n) => (n % 3 ? make("span", { className: n % 3 === 1 ? "faint" : "heading" }, part) : part));
 
 earlier.onclick = async () => {
   const below = scroller.scrollHeight - scroller.scrollTop;
