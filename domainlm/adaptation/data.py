@@ -13,7 +13,8 @@ from domainlm.errors import InputError
 from domainlm.models.chat import leading_bos
 from domainlm.progress import log
 from domainlm.train.mixture import MAX_REPLAY_EPOCHS, Mixture, allot, apportion
-from domainlm.train.packing import Piece
+from domainlm.train.packing import Example, Piece
+from domainlm.train.schedule import Schedule
 from domainlm.train.splitting import hold_out, sample, without_repeats
 from domainlm.train.tokens import Spans, tokenize
 
@@ -34,13 +35,18 @@ class SourceUse:
     """How many the run trains on, repeats included."""
     epochs: float
     held_out_tokens: int
+    too_long: int = 0
+    """Examples that were left out, as were the `malformed`."""
+    malformed: int = 0
 
 
 @dataclass(frozen=True)
 class Data:
-    mixture: Mixture
+    mixture: Mixture | Schedule
     held_out: dict[str, list[Piece]]
     """For `domain` and for `general`."""
+    examples: list[Example]
+    """What the objective is assessed on."""
     sources: list[SourceUse]
     fingerprints: dict[str, object]
 
@@ -116,22 +122,26 @@ def prepare_data(recipe: Recipe, tokenizer: PreTrainedTokenizerBase, padding_tok
     roles = ["domain"] * len(trained) + ["replay"] * len(replay)
     held_sizes = [spans.size for spans in held] + [0] * len(replay)
     rows = zip([*names, *replay_names], roles, [*trained, *replay], quotas, held_sizes, strict=True)
+    measured = {
+        kind: sample(sources, recipe.train.row_length, recipe.held_out.tokens)
+        for kind, sources in (("domain", held), ("general", [general]))
+    }
     return Data(
         Mixture([*trained, *replay], quotas, recipe.train),
-        {
-            kind: sample(sources, recipe.train.row_length, recipe.held_out.tokens)
-            for kind, sources in (("domain", held), ("general", [general]))
-        },
+        measured,
+        [Example([piece]) for piece in measured["domain"]],
         [SourceUse(name, role, len(spans), quota, quota / spans.size, n) for name, role, spans, quota, n in rows],
         fingerprints(corpora, taught),
     )
 
 
+def weights(recipe: Recipe, sizes: Sequence[int]) -> Sequence[float]:
+    return [item.weight or 1 for item in recipe.data] if any(item.weight for item in recipe.data) else sizes
+
+
 def _quotas(recipe: Recipe, sizes: list[int], replay: list[Spans]) -> list[int]:
-    weighted = any(item.weight for item in recipe.data)
-    weights = [item.weight or 1 for item in recipe.data] if weighted else sizes
     replay_sizes = [spans.size for spans in replay]
-    quotas, replayed = allot(sizes, weights, sum(replay_sizes), recipe.replay.share, recipe.train)
+    quotas, replayed = allot(sizes, weights(recipe, sizes), sum(replay_sizes), recipe.replay.share, recipe.train)
     if not replay:
         return quotas
     if replayed == MAX_REPLAY_EPOCHS * sum(replay_sizes):

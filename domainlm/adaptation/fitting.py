@@ -55,9 +55,8 @@ def choose_fit(recipe: Recipe, whole: Footprint, devices: Devices) -> tuple[Foot
         raise InputError(f"hardware.parallel is fsdp, but {obstacle}.")
     options = [whole] if parallel != "fsdp" else []
     options += [replace(whole, shards=devices.count)] if parallel != "ddp" and not obstacle else []
-    share = max(recipe.train.tokens_per_step // devices.count, whole.row_length)
     for footprint in options:
-        if fit := footprint.choose(share, devices.limit):
+        if fit := footprint.choose(recipe.train.tokens_per_step // devices.count, devices.limit):
             return footprint, fit
     least = min(options, key=Footprint.least)
     each = " on each device" if devices.count > 1 else ""

@@ -1,13 +1,16 @@
 """All that can be checked and decided before any weights are loaded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from domainlm.adaptation.data import Data, SourceUse, prepare_data
+from domainlm.adaptation.dialogue_files import Dialogues, open_dialogues
+from domainlm.adaptation.examples import prepare_examples
 from domainlm.adaptation.fitting import Devices, choose_fit, find_devices
 from domainlm.adaptation.recipe import Recipe
+from domainlm.adaptation.rewards import Reward, find_reward
 from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError
 from domainlm.models.hardware import Hardware
@@ -15,15 +18,20 @@ from domainlm.models.loading import context_length, load_skeleton, load_tokenize
 from domainlm.models.sources import ModelSource, resolve
 from domainlm.progress import log
 from domainlm.train import fast
+from domainlm.train.conversations import Talk, open_talk
 from domainlm.train.learner import Fit
 from domainlm.train.memory import Footprint
 from domainlm.train.settings import LoraSettings
+
+# The sections that only one objective reads.
+SECTIONS = {"replay": "pretrain", "comprehension": "pretrain", "prefer": "prefer", "policy": "policy"}
 
 
 @dataclass(frozen=True)
 class Plan:
     out: str
     model: str
+    objective: str
     method: str
     hardware: str
     devices: int
@@ -42,6 +50,16 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Chats:
+    """What every objective but pretraining has."""
+
+    dialogues: Dialogues
+    talk: Talk
+    memory: int
+    """For writing replies, while no activations are held."""
+
+
+@dataclass(frozen=True)
 class Job:
     recipe: Recipe
     source: ModelSource
@@ -50,6 +68,8 @@ class Job:
     data: Data
     fit: Fit
     plan: Plan
+    chats: Chats | None
+    reward: Reward | None
 
 
 def prepare(recipe: Recipe, devices: Devices | None = None) -> Job:
@@ -62,20 +82,20 @@ def prepare(recipe: Recipe, devices: Devices | None = None) -> Job:
     recipe = _with_lengths(recipe, context_length(skeleton.config))
     _check_tokenizer(recipe, skeleton, tokenizer)
 
-    whole = Footprint(
-        skeleton, recipe.lora, recipe.method == "qlora", recipe.train.row_length, devices.hardware, devices.held
-    )
-    footprint, fit = choose_fit(recipe, whole, devices)
-    if devices.count > 1 and recipe.train.tokens_per_step < (enough := devices.count * recipe.train.row_length):
-        log.warning(
-            f"A step has less than a full sequence for each of {devices.count} devices, so some may stand idle. "
-            f"A new run would go faster with --set train.tokens_per_step={enough}."
-        )
+    reward = find_reward(recipe.policy.reward, recipe.trust_remote_code) if recipe.objective == "policy" else None
+    footprint, fit = choose_fit(recipe, _footprint(recipe, skeleton, devices, reward), devices)
 
-    data = prepare_data(recipe, tokenizer, padding_token(skeleton))
+    if recipe.objective == "pretrain":
+        chats, data = None, prepare_data(recipe, tokenizer, padding_token(skeleton))
+    else:
+        talk = open_talk(source, skeleton.config, tokenizer, recipe.train.sequence_length)
+        chats = Chats(open_dialogues(recipe), talk, round((devices.limit - footprint.fixed) / 2))
+        data = prepare_examples(recipe, chats.dialogues, chats.talk, padding_token(skeleton))
+    _warn_of_settings(recipe, devices)
     plan = Plan(
         out=str(recipe.out),
         model=recipe.model,
+        objective=recipe.objective,
         method=recipe.method,
         hardware=str(devices),
         devices=devices.count,
@@ -90,7 +110,31 @@ def prepare(recipe: Recipe, devices: Devices | None = None) -> Job:
         memory_limit_bytes=devices.limit,
         sources=data.sources,
     )
-    return Job(recipe, source, tokenizer, devices.hardware, data, fit, plan)
+    return Job(recipe, source, tokenizer, devices.hardware, data, fit, plan, chats, reward)
+
+
+def _footprint(recipe: Recipe, skeleton: PreTrainedModel, devices: Devices, reward: Reward | None) -> Footprint:
+    length = recipe.train.row_length if recipe.objective == "pretrain" else recipe.train.sequence_length
+    rows = 2 if recipe.objective in ("prefer", "reward") else 1
+    whole = Footprint(
+        skeleton, recipe.lora, recipe.method == "qlora", length, devices.hardware, devices.held, rows=rows
+    )
+    if not reward:
+        return whole
+    # A policy also holds what scores its replies, and the adapter as it began.
+    return replace(whole, already_held=devices.held + reward.memory(devices.hardware) + 4 * whole.adapter_parameters())
+
+
+def _warn_of_settings(recipe: Recipe, devices: Devices) -> None:
+    for section, objective in SECTIONS.items():
+        if section in recipe.model_fields_set and recipe.objective != objective:
+            log.warning(f"'{section}' is for the objective {objective}, and does nothing in {recipe.objective}.")
+    enough = devices.count * recipe.train.row_length
+    if recipe.objective == "pretrain" and recipe.train.tokens_per_step < enough:
+        log.warning(
+            f"A step has less than a full sequence for each of {devices.count} devices, so some may stand idle. "
+            f"A new run would go faster with --set train.tokens_per_step={enough}."
+        )
 
 
 def _continue_from(adapter: Path, recipe: Recipe) -> Recipe:
@@ -119,7 +163,7 @@ def _with_lengths(recipe: Recipe, context: int | None) -> Recipe:
         length = context
     if "tokens_per_step" not in given:
         step = max(step, length)
-    elif step < length and "sequence_length" in given:
+    elif step < length and "sequence_length" in given and recipe.objective == "pretrain":
         log.warning(f"A step has {step:,} tokens, so no sequence reaches {length:,}. Raise train.tokens_per_step.")
     lengths = {"sequence_length": length, "tokens_per_step": step}
     return recipe.model_copy(update={"train": train.model_copy(update=lengths)})

@@ -1,18 +1,22 @@
 """The text behind a finished run. A run holds none of it, so it is read again from the sources that the run names."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from domainlm.adaptation import data
+from domainlm.adaptation import data, examples
 from domainlm.adaptation.comprehension import general_instructions
+from domainlm.adaptation.dialogue_files import Dialogues, open_dialogues
+from domainlm.adaptation.dialogues import Dialogue
 from domainlm.adaptation.recipe import Recipe
 from domainlm.artifacts import read_manifest
 from domainlm.corpus import Corpus
 from domainlm.errors import InputError
 from domainlm.models.loading import load_skeleton, load_tokenizer, padding_token
 from domainlm.models.sources import resolve
+from domainlm.train.conversations import open_talk
 from domainlm.train.evaluation import text_of
 from domainlm.train.splitting import sample
 from domainlm.types import Document
@@ -23,10 +27,15 @@ def held_out_text(run: Path) -> list[str]:
     recipe, identity = _open(run)
     source = resolve(str(run), recipe.trust_remote_code)
     tokenizer = load_tokenizer(source)
-    corpora = _corpora(run, recipe, identity, "data")
-    _, held = data.split(recipe, data.encode(corpora, tokenizer, padding_token(load_skeleton(source))))
-    pieces = sample(held, recipe.train.row_length, recipe.held_out.tokens)
-    return [text_of(piece.tokens.tolist(), tokenizer) for piece in pieces]
+    skeleton = load_skeleton(source)
+    if recipe.objective == "pretrain":
+        corpora = _corpora(run, recipe, identity, "data")
+        _, held = data.split(recipe, data.encode(corpora, tokenizer, padding_token(skeleton)))
+        pieces = sample(held, recipe.train.row_length, recipe.held_out.tokens)
+        return [text_of(piece.tokens.tolist(), tokenizer) for piece in pieces]
+    talk = open_talk(source, skeleton.config, tokenizer, recipe.train.sequence_length)
+    held_out = examples.split(recipe, _dialogues(run, recipe, identity), talk).held_out()
+    return [text_of([one.pieces[0].before, *one.pieces[0].tokens.tolist()], tokenizer) for one in held_out]
 
 
 def trained_text(run: Path) -> Iterator[Document]:
@@ -34,9 +43,20 @@ def trained_text(run: Path) -> Iterator[Document]:
 
     Replay, general instructions and the held-out share are among them. Every source is checked before any is given.
     """
-    corpora = [one for stage in _stages(run) for one in _corpora(stage, *_open(stage), "data", "replay.data")]
-    taught = [one for stage in _stages(run) for one in data.open_lessons(_open(stage)[0]) if one]
+    return chain(*(_text(stage, *_open(stage)) for stage in _stages(run)))
+
+
+def _text(run: Path, recipe: Recipe, identity: Mapping[str, Any]) -> Iterator[Document]:
+    if recipe.objective != "pretrain":
+        return map(_as_document, _dialogues(run, recipe, identity))
+    corpora = _corpora(run, recipe, identity, "data", "replay.data")
+    taught = filter(None, data.open_lessons(recipe))
     return chain(*(one.documents() for one in corpora), *map(general_instructions, taught))
+
+
+def _as_document(dialogue: Dialogue) -> Document:
+    text = "\n\n".join([*(message.content for message in dialogue.messages), *dialogue.replies])
+    return Document(dialogue.place, text, dialogue.place.rpartition(":")[0])
 
 
 def _open(run: Path) -> tuple[Recipe, dict[str, Any]]:
@@ -58,11 +78,28 @@ def _stages(run: Path) -> list[Path]:
 
 
 def _corpora(run: Path, recipe: Recipe, identity: Mapping[str, Any], *keys: str) -> list[Corpus]:
-    try:
+    with _reading(run):
         corpora = data.open_corpora(recipe, keys)
+    for key, fingerprint in data.fingerprints(corpora).items():
+        _check(run, key, fingerprint == identity[key][:2])  # Those of any lessons follow.
+    return list(corpora.values())
+
+
+def _dialogues(run: Path, recipe: Recipe, identity: Mapping[str, Any]) -> Dialogues:
+    with _reading(run):
+        dialogues = open_dialogues(recipe)
+    _check(run, "data", dialogues.fingerprint == identity["data"])
+    return dialogues
+
+
+@contextmanager
+def _reading(run: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"{run}: its text cannot be read again. {error}") from None
-    for key, fingerprint in data.fingerprints(corpora).items():
-        if fingerprint != identity[key][:2]:  # Those of any lessons follow.
-            raise InputError(f"{run}: the text of its '{key}' has changed since it was trained. Put that text back.")
-    return list(corpora.values())
+
+
+def _check(run: Path, key: str, is_same: bool) -> None:
+    if not is_same:
+        raise InputError(f"{run}: the text of its '{key}' has changed since it was trained. Put that text back.")

@@ -11,7 +11,7 @@ from domainlm.corpus.rules import Comprehension
 from domainlm.errors import InputError, suggest
 from domainlm.models.options import Device, Precision
 from domainlm.settings import Location, NameOrLocation, OneOrMany, Settings
-from domainlm.train.settings import LoraSettings, TrainSettings
+from domainlm.train.settings import LoraSettings, PolicySettings, PreferSettings, TrainSettings
 
 MAX_DEVICES = 4096
 
@@ -55,7 +55,7 @@ class Recipe(Settings):
     data: Annotated[list[Annotated[Source, _PathOrSection]], OneOrMany] = []
     domain: NameOrLocation | None = None
     out: Location | None = None
-    objective: Literal["pretrain"] = "pretrain"
+    objective: Literal["pretrain", "instruct", "prefer", "reward", "policy"] = "pretrain"
     method: Literal["lora", "qlora"] = "lora"
     trust_remote_code: bool = False
     tensorboard: bool = False
@@ -63,6 +63,8 @@ class Recipe(Settings):
     replay: Replay = Replay()
     comprehension: Annotated[Comprehension, _AsWritten] = Comprehension()
     """Its keys take the place of those in the corpus rules."""
+    prefer: PreferSettings = PreferSettings()
+    policy: PolicySettings = PolicySettings()
     train: TrainSettings = TrainSettings()
     held_out: HeldOut = HeldOut()
     hardware: HardwareSettings = HardwareSettings()

@@ -1,6 +1,6 @@
 """What a finished run says about itself: its figures, its report and its model card."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from domainlm import files
@@ -12,6 +12,21 @@ from domainlm.report.charts import line_chart, thin
 from domainlm.train.checkpoints import Step
 
 REPORT = "report.html"
+TITLES = {
+    "pretrain": "continued pretraining",
+    "instruct": "instruction tuning",
+    "prefer": "direct preference optimisation",
+    "reward": "reward modelling",
+    "policy": "policy optimisation",
+}
+MEASURES = {
+    "loss": "Loss",
+    "accuracy": "Pairs ranked rightly",
+    "length_balanced_accuracy": "The same, balanced for length",
+    "reward": "Reward",
+    "kl": "KL from the start, nats a reply",
+    "ended": "Replies that end by themselves",
+}
 
 
 @dataclass(frozen=True)
@@ -35,9 +50,16 @@ class Run:
     loss_curve: list[tuple[int, float]]
     """Training loss by step, averaged down to a few hundred points."""
     held_out_curve: list[tuple[int, float]]
-    """Loss on held-out domain text at each check, from step 0."""
+    """Loss on held-out data at each check, from step 0."""
     samples: list[Sample]
     sources: list[SourceUse]
+    objective: str = "pretrain"
+    held_out_examples: int = 0
+    measures: dict[str, dict[str, float]] = field(default_factory=dict)
+    """A later stage's own figures on held-out examples, each for the `base` and the `adapted` model."""
+
+    def named_measures(self) -> list[tuple[str, str, str]]:
+        return [(MEASURES[key], f"{m['base']:.3f}", f"{m['adapted']:.3f}") for key, m in self.measures.items()]
 
     def change(self, kind: str) -> float:
         """The relative change in bits per byte: a gain is negative."""
@@ -56,11 +78,12 @@ def write_reports(run: Run, job: Job) -> None:
     values = {
         "run": run,
         "name": Path(run.out).name,
+        "title": TITLES[run.objective],
         "recipe": job.recipe,
         "plan": job.plan,
         "source": job.source,
-        "measured": {kind: sum(map(len, pieces)) for kind, pieces in job.data.held_out.items()},
-        "chart": line_chart({"Training": run.loss_curve, "Held-out domain text": run.held_out_curve}),
+        "measured": {kind: sum(len(piece.targets) for piece in pieces) for kind, pieces in job.data.held_out.items()},
+        "chart": line_chart({"Training": run.loss_curve, "Held out": run.held_out_curve}),
     }
     files.write(Path(run.out, REPORT), render("run.html", **values))
     files.write(Path(run.out, ADAPTER, "README.md"), render("model_card.md", **values))

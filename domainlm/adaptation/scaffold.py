@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from domainlm import assets
+from domainlm.adaptation.recipe import load_recipe
 from domainlm.errors import InputError, suggest
 from domainlm.prompting.strategy import bundled_strategies
 
@@ -19,6 +20,8 @@ def init(domain: str, folder: str | Path = ".") -> list[Path]:
     corpora = assets.ROOT / "corpora"
     stems = (domain.partition("-")[0], "general")
     originals = [recipes[domain], *(path for stem in stems for path in sorted(corpora.glob(f"{stem}*")))]
+    if (recipe := load_recipe(recipes[domain], None)).objective != "pretrain":
+        originals = [recipes[domain], *(Path(item.source) for item in recipe.data)]
     prompts = assets.bundled("prompts")
     originals += [prompts[name] for name, strategy in bundled_strategies().items() if strategy.domain in stems]
     copies = [Path(folder) / original.relative_to(assets.ROOT) for original in originals]

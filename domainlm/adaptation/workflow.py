@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,29 +12,24 @@ from pydantic import TypeAdapter
 
 from domainlm import artifacts
 from domainlm.adaptation.fitting import find_devices, imagine_devices
-from domainlm.adaptation.planning import Job, Plan, prepare
+from domainlm.adaptation.planning import SECTIONS, Job, Plan, prepare
 from domainlm.adaptation.recipe import Recipe, Sources, load_recipe
 from domainlm.adaptation.results import REPORT, Run, Sample, held_out_curve, loss_curve, write_reports
+from domainlm.adaptation.stages import load_learner, make_objective, measure
 from domainlm.errors import Failure, InputError
-from domainlm.models.chat import leading_bos
-from domainlm.models.loading import load_base, map_base
 from domainlm.models.sources import ADAPTER
 from domainlm.progress import log, size
-from domainlm.train import evaluation
-from domainlm.train.adapters import add_adapter
 from domainlm.train.checkpoints import CHECKPOINT, METRICS, TENSORBOARD, read_steps
 from domainlm.train.launching import launch
-from domainlm.train.learner import Learner
 from domainlm.train.loop import Checks, train
-from domainlm.train.memory import keep_freed_memory
-from domainlm.train.objectives import Assessment, Imitation, Objective
-from domainlm.train.packing import Example
-from domainlm.train.sharding import shard
-from domainlm.train.team import ALONE, Team, join, started_processes
+from domainlm.train.memory import tune_allocator
+from domainlm.train.objectives import Objective
+from domainlm.train.preferences import REFERENCE
+from domainlm.train.team import Team, join, started_processes
 
 # A checkpoint holds three float32 copies of the adapter. It and the adapter are each written beside the last one.
 DISK_BYTES_PER_PARAMETER = 2 * (12 + 4)
-OUTPUTS = (ADAPTER, CHECKPOINT, METRICS, TENSORBOARD, REPORT)
+OUTPUTS = (ADAPTER, CHECKPOINT, REFERENCE, METRICS, TENSORBOARD, REPORT)
 
 
 def plan(
@@ -102,7 +97,9 @@ def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> None:
             # An earlier run is replaced only once the model has loaded.
             learner = team.together(lambda: load_learner(job, team))
             team.lead(lambda: artifact.begin(job.recipe.model_dump(), identity, overwrite))
-            run = _adapt(Imitation(learner, job.data.mixture), job, folder)
+            if not job.hardware.is_gpu:
+                tune_allocator(job.fit.sharded)
+            run = _adapt(make_objective(learner, job), job, folder)
         except torch.OutOfMemoryError:
             less = 0.8 * job.plan.peak_memory_bytes / 1e9
             raise Failure(
@@ -119,23 +116,11 @@ def _check_machine(job: Job, identity: Mapping[str, Any]) -> None:
             raise InputError(f"The machines read different text for '{key}'. Put it on a disk that they share.")
 
 
-def load_learner(job: Job, team: Team = ALONE) -> Learner:
-    if job.fit.sharded:
-        base = shard(map_base(job.source), job.hardware, team)
-    else:
-        base = load_base(job.source, job.hardware, four_bit=job.recipe.method == "qlora")
-    model = add_adapter(base, job.source, job.recipe.lora, job.recipe.train.seed)
-    return Learner(model, leading_bos(job.tokenizer), job.fit, team)
-
-
 def _adapt(objective: Objective, job: Job, folder: Path) -> Run:
-    if not job.hardware.is_gpu:
-        keep_freed_memory()
-    team, held_out = objective.learner.team, [Example([piece]) for piece in job.data.held_out["domain"]]
-    checks = Checks.spread(job.plan.steps, job.plan.tokens, held_out)
-    base = _measure(objective, job, "base")
+    team, checks = objective.learner.team, Checks.spread(job.plan.steps, job.plan.tokens, job.data.examples)
+    base = measure(objective, job, "base")
     best_step = train(objective, checks, job.recipe.train, folder, job.recipe.tensorboard)
-    adapted = _measure(objective, job, "adapted")
+    adapted = measure(objective, job, "adapted")
 
     steps = team.lead(lambda: read_steps(folder))
     tokens = sum(step.tokens for step in steps)
@@ -151,37 +136,26 @@ def _adapt(objective: Objective, job: Job, folder: Path) -> Run:
         held_out_curve=held_out_curve(steps, base.assessment.loss(len(checks.examples))),
         samples=[Sample(prompt, text, adapted.completions[prompt]) for prompt, text in base.completions.items()],
         sources=job.data.sources,
+        objective=job.recipe.objective,
+        held_out_examples=len(job.data.examples),
+        measures={name: {"base": base.figures[name], "adapted": value} for name, value in adapted.figures.items()},
     )
 
 
 def _finish(artifact: artifacts.Artifact, run: Run, job: Job) -> None:
+    if job.tokenizer.chat_template:
+        job.tokenizer.save_pretrained(artifact.folder / ADAPTER)
     write_reports(run, job)
     artifact.finish(asdict(run))
-    (artifact.folder / CHECKPOINT).unlink(missing_ok=True)
-
-
-@dataclass(frozen=True)
-class _Measurement:
-    assessment: Assessment
-    bits: dict[str, float]
-    completions: dict[str, str]
-
-
-def _measure(objective: Objective, job: Job, name: str) -> _Measurement:
-    learner, held_out, label = objective.learner, job.data.held_out, f"Measuring the {name} model"
-    assessment = objective.assess([Example([piece]) for piece in held_out["domain"]], f"{label} on domain text")
-    nats = {
-        "domain": assessment.losses,
-        "general": evaluation.losses(learner, held_out["general"], f"{label} on general text"),
-    }
-    bits = {kind: evaluation.bits_per_byte(nats[kind], pieces, job.tokenizer) for kind, pieces in held_out.items()}
-    return _Measurement(assessment, bits, evaluation.complete(learner, held_out["domain"], job.tokenizer))
+    for name in (CHECKPOINT, REFERENCE):
+        (artifact.folder / name).unlink(missing_ok=True)
 
 
 def _identity(job: Job) -> dict[str, Any]:
     """What decides a run's result. Paths, hardware and the pace of checkpoints may change between two starts."""
     recipe = job.recipe.model_dump(exclude={"train": {"checkpoint_every"}, "replay": {"data"}, "held_out": {"general"}})
-    sections = ("lora", "replay", "train", "held_out")
+    sections = ["lora", "train", "held_out"]
+    sections += [name for name in ("replay", "prefer", "policy") if SECTIONS[name] == job.recipe.objective]
     return {
         "model": job.source.fingerprint(),
         "objective": recipe["objective"],
@@ -189,6 +163,7 @@ def _identity(job: Job) -> dict[str, Any]:
         "data.weight": [item["weight"] for item in recipe["data"]],
         **{f"{section}.{key}": value for section in sections for key, value in recipe[section].items()},
         **job.data.fingerprints,
+        **({"policy.reward": job.reward.fingerprint()} if job.reward else {}),
     }
 
 

@@ -29,7 +29,7 @@ def finetune(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Continue pretraining a model on your documents.
+    """Train a model on your documents, instructions, preferences or reward, as the recipe's objective says.
 
     Writes a PEFT adapter, and a report of what the model gained and forgot. The same command resumes a stopped run.
     """
@@ -45,10 +45,10 @@ def finetune(
 
 
 def _print_plan(plan: "Plan") -> None:
-    _print_sources(plan.sources)
+    _print_sources(plan.sources, plan.objective)
     print(f"Model     {plan.model}, on the {'tuned' if plan.fast_path else 'plain'} path")
     print(f"Adapter   {plan.method}, {plan.adapter_parameters:,} parameters")
-    print(f"Run       {plan.tokens:,} tokens in {plan.steps:,} steps")
+    print(f"Run       {plan.objective}, {plan.tokens:,} tokens in {plan.steps:,} steps")
     print(f"Hardware  {plan.hardware}{PARALLEL[plan.parallel]}")
     checkpointing = "with" if plan.activation_checkpointing else "without"
     print(f"Batches   {plan.micro_batch_tokens:,} tokens at a time, {checkpointing} activation checkpointing")
@@ -62,7 +62,10 @@ def _print_run(run: "Run") -> None:
         for name, text in (("Prompt", sample.prompt), ("Base", sample.base), ("Adapted", sample.adapted)):
             print(f"{name:8} {text!r}")
     print()
-    _print_sources(run.sources)
+    _print_sources(run.sources, run.objective)
+    if run.measures:
+        print_table([f"On {run.held_out_examples:,} held-out examples", "base", "adapted"], run.named_measures())
+        print()
     print_table(
         ["Held-out bits per byte", "base", "adapted", "change"],
         [
@@ -77,9 +80,16 @@ def _print_run(run: "Run") -> None:
     print(f"Report   {short_path(f'{run.out}/report.html')}")
 
 
-def _print_sources(sources: "list[SourceUse]") -> None:
-    rows = [[short_path(s.source), s.role, f"{s.documents:,}", f"{s.tokens:,}", f"{s.epochs:.2f}"] for s in sources]
-    print_table(["Source", "role", "documents", "tokens", "epochs"], rows)
+def _print_sources(sources: "list[SourceUse]", objective: str) -> None:
+    if objective == "pretrain":
+        header, counts = ["role", "documents"], [[s.role, f"{s.documents:,}"] for s in sources]
+    else:
+        header = ["examples", "too long", "malformed"]
+        counts = [[f"{s.documents:,}", f"{s.too_long:,}", f"{s.malformed:,}"] for s in sources]
+    rows = [
+        [short_path(s.source), *own, f"{s.tokens:,}", f"{s.epochs:.2f}"] for s, own in zip(sources, counts, strict=True)
+    ]
+    print_table(["Source", *header, "tokens", "epochs"], rows)
     print()
 
 

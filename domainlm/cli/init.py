@@ -10,7 +10,7 @@ from domainlm.cli.output import print_json
 
 
 def init(
-    domain: Annotated[str, Argument(metavar="DOMAIN", help="finance, legal or medical; add -8b for the GPU recipe.")],
+    domain: Annotated[str, Argument(metavar="DOMAIN", help="A bundled recipe: finance, legal-8b, instruct, ...")],
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put the files.")] = Path(),
     json: Json = False,
 ) -> None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING
 
 from jinja2 import TemplateError
@@ -72,15 +74,27 @@ class ChatFormat:
         """The tokens of the prompt joined to each continuation. Raises `TooLong` unless `spare` more would fit."""
         text = self._render(prompt, self._defuse)
         texts = [text + self._defuse(continuation) for continuation in continuations]
-        # Tokenising takes a hundred times a text's size in memory, so what cannot possibly fit is not tried.
-        if self.context and (length := max(map(len, texts))) > 2 * self.context * self._longest_token:
-            raise TooLong(f"{length:,} characters", self.context)
+        self._check_characters(max(map(len, texts)))
         # A chat template writes its own BOS token.
         start = [] if self._is_chat(prompt) else self._start
-        sequences = [start + self._tokenize(text) or [self.tokenizer.eos_token_id] for text in texts]
-        if self.context and (length := max(map(len, sequences))) + spare > self.context:
-            raise TooLong(f"{length:,} tokens", self.context)
-        return sequences
+        return [self.fitting(start + self._tokenize(text) or [self.tokenizer.eos_token_id], spare) for text in texts]
+
+    def encode_reply(self, messages: Sequence[Message], reply: str) -> tuple[list[int], int]:
+        """The tokens of a conversation that the assistant has just answered, and where its reply starts."""
+        prompt = self._apply(messages, self._defuse, add_generation_prompt=True)
+        whole = self._apply([*messages, Message("assistant", reply)], self._defuse)
+        if not whole.startswith(prompt):
+            # Some templates open a new reply otherwise than a past one. It is the new one that has to be learnt.
+            marked = self._apply([*messages, Message("assistant", _SEAM)], lambda text: text if text == _SEAM else "a")
+            whole = prompt + self._defuse(reply) + marked.rpartition(_SEAM)[2]
+        self._check_characters(len(whole))
+        tokens = self._tokenize(whole)
+        return tokens, sum(takewhile(bool, map(eq, self._tokenize(prompt), tokens)))
+
+    def fitting(self, tokens: list[int], spare: int = 0) -> list[int]:
+        if self.context and len(tokens) + spare > self.context:
+            raise TooLong(f"{len(tokens):,} tokens", self.context)
+        return tokens
 
     def decode(self, tokens: Sequence[int], special: bool = False) -> str:
         text: str = self.tokenizer.decode(tokens, skip_special_tokens=not special, clean_up_tokenization_spaces=False)
@@ -93,6 +107,11 @@ class ChatFormat:
 
     def _is_chat(self, prompt: Prompt) -> bool:
         return bool(self.tokenizer.chat_template) and not isinstance(prompt, str)
+
+    def _check_characters(self, count: int) -> None:
+        # Tokenising takes a hundred times a text's size in memory, so what cannot possibly fit is not tried.
+        if self.context and count > 2 * self.context * self._longest_token:
+            raise TooLong(f"{count:,} characters", self.context)
 
     def _defuse(self, text: str) -> str:
         return self._controls.sub(lambda control: control[0][:1] + _SEAM + control[0][1:], well_formed(text))
@@ -107,11 +126,13 @@ class ChatFormat:
         messages, cue = split_cue(prompt)
         # A reply that has begun leaves no place for a reasoning block.
         options = {"enable_thinking": False} if cue else {}
+        return self._apply(messages, clean, add_generation_prompt=True, **options) + clean(cue)
+
+    def _apply(self, messages: Sequence[Message], clean: Callable[[str], str], **options: bool) -> str:
         try:
             text: str = self.tokenizer.apply_chat_template(
                 [{"role": message.role, "content": clean(message.content)} for message in messages],
                 tokenize=False,
-                add_generation_prompt=True,
                 **options,
             )
         except TemplateError as error:
@@ -120,8 +141,8 @@ class ChatFormat:
             # Some templates, such as Gemma's, have no system role.
             system, first, *rest = messages
             first = replace(first, content=f"{system.content}\n\n{first.content}")
-            return self._render([first, *rest, Message("assistant", cue)], clean)
-        return text + clean(cue)
+            return self._apply([first, *rest], clean, **options)
+        return text
 
 
 class TooLong(InputError):

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -38,6 +39,10 @@ def load_tokenizer(source: ModelSource) -> PreTrainedTokenizerBase:
     # Given a folder with no tokenizer files, transformers makes an empty tokenizer and says nothing.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{source.base}: the tokenizer is missing. Save it beside the model.")
+    if source.adapter and (source.adapter / "chat_template.jinja").is_file():
+        # The adapter was trained in this template, which may not be the base's.
+        saved = _load(AutoTokenizer, replace(source, base=str(source.adapter), revision=None), "tokenizer")
+        tokenizer.chat_template, tokenizer.eos_token = saved.chat_template, saved.eos_token
     return tokenizer
 
 

@@ -18,6 +18,7 @@ from domainlm.train.settings import LoraSettings
 
 WEIGHTS = "adapter_model.safetensors"
 CONFIG = "adapter_config.json"
+HEAD = "score"  # What transformers calls the head of a model that classifies sequences.
 
 
 def linear_layers(model: PreTrainedModel) -> dict[str, nn.Module]:
@@ -46,8 +47,10 @@ def target_layers(model: PreTrainedModel, settings: LoraSettings) -> dict[str, n
     return chosen
 
 
-def add_adapter(model: PreTrainedModel, source: ModelSource, settings: LoraSettings, seed: int) -> PeftModel:
-    """Give the model a trainable float32 adapter: a new one, or the one that an earlier run left."""
+def add_adapter(
+    model: PreTrainedModel, source: ModelSource, settings: LoraSettings, seed: int, with_head: bool = False
+) -> PeftModel:
+    """Give the model a trainable float32 adapter: a new one, or an earlier run's. A reward model's has a head."""
     layers = target_layers(model, settings)
     config = LoraConfig(
         task_type="CAUSAL_LM",
@@ -58,6 +61,10 @@ def add_adapter(model: PreTrainedModel, source: ModelSource, settings: LoraSetti
     )
     torch.manual_seed(seed)
     adapted = get_peft_model(model, config, revision=source.revision)
+    if with_head:
+        head = nn.Linear(model.get_output_embeddings().in_features, 1, bias=False, device=model.device)
+        nn.init.zeros_(head.weight)
+        model.add_module(HEAD, head)
     if source.adapter:
         load_adapter(adapted, source.adapter)
     return adapted
@@ -73,6 +80,8 @@ def save_adapter(model: PeftModel, folder: Path, notes: dict[str, float]) -> Non
     """Write the PEFT folder. `notes` go inside the weights' file, so the two cannot disagree after a crash."""
     folder.mkdir(exist_ok=True)
     config = model.active_peft_config.to_dict() | {"inference_mode": True}
+    if hasattr(model.get_base_model(), HEAD):
+        config |= {"task_type": "SEQ_CLS", "modules_to_save": [HEAD]}
     files.write_json(folder / CONFIG, {key: sorted(v) if isinstance(v, set) else v for key, v in config.items()})
     weights = _by_saved_name(model)
     write_tensors(folder / WEIGHTS, weights, {"format": "pt", "domainlm": json.dumps(notes)})
@@ -85,7 +94,8 @@ def read_notes(folder: Path) -> dict[str, float] | None:
 def load_adapter(model: PeftModel, folder: Path) -> None:
     saved = safetensors.torch.load_file(folder / WEIGHTS)
     for name, weight in _by_saved_name(model).items():
-        weight.copy_(saved[name])
+        if name in saved or not name.endswith(f".{HEAD}.weight"):  # An earlier stage has no head to give.
+            weight.copy_(saved[name])
 
 
 def _by_saved_name(model: PeftModel) -> dict[str, torch.Tensor]:

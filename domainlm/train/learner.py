@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from transformers import PreTrainedModel
 
 from domainlm.progress import progress
 from domainlm.train import fast
+from domainlm.train.adapters import HEAD
 from domainlm.train.packing import Batch, Example, Piece, batches, collate, groups, pieces_of
 from domainlm.train.sharding import lockstep
 from domainlm.train.team import ALONE, Team
@@ -56,6 +58,18 @@ class Learner:
         # Run alone, a document cannot see another, however the architecture mixes its tokens.
         documents = zip(batch.inputs.split(batch.lengths), batch.targets.split(batch.lengths), strict=True)
         return batch.scored(torch.cat([self._plain_log_probs(inputs, targets) for inputs, targets in documents]))
+
+    def scores(self, batch: Batch) -> Tensor:
+        """What the reward head makes of each piece, at the last token that is read."""
+        if self._is_fast:
+            last = fast.hidden_states(self._base, batch)[[end - 1 for end in accumulate(batch.lengths)]]
+        else:
+            outputs = (
+                self._base.base_model(inputs[None], use_cache=False) for inputs in batch.inputs.split(batch.lengths)
+            )
+            last = torch.stack([output.last_hidden_state[0, -1] for output in outputs])
+        scores: Tensor = self._base.get_submodule(HEAD)(last.float())
+        return scores.squeeze(1)
 
     def backward(self, examples: Sequence[Example], losses: Callable[[Batch], Tensor]) -> tuple[float, int]:
         """Add the gradient of this process's share of the losses. Gives their sum, and how many they are."""

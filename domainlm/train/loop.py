@@ -94,6 +94,7 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
             if gradient.values.is_cuda:
                 torch.cuda.synchronize()
             tokens, seconds = sum(map(len, examples)), time.perf_counter() - started
+            figures = {"loss": loss} | figures
 
             held_out_loss = None
             if step in checks.steps:
@@ -103,8 +104,18 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
                     best = {"step": step, "held_out_loss": held_out_loss}
                     team.lead(partial(save_adapter, learner.model, folder / ADAPTER, best))
             if journal:
-                journal.log(Step(step, tokens, seconds, loss, rate, norm, held_out_loss, **figures))
-            shown = "  ".join(f"{name} {value:.3f}" for name, value in (figures or {"loss": loss}).items())
+                journal.log(
+                    Step(
+                        step,
+                        tokens,
+                        seconds,
+                        learning_rate=rate,
+                        gradient_norm=norm,
+                        held_out_loss=held_out_loss,
+                        **figures,
+                    )
+                )
+            shown = "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
             advance(1, f"step {step:,}/{steps:,}  {shown}  {tokens / seconds:,.0f} tokens/s")
 
     load_adapter(learner.model, folder / ADAPTER)

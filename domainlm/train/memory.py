@@ -43,32 +43,36 @@ class Footprint:
     """What the process takes before it loads any weights."""
     shards: int = 1
     """How many devices the base's layers are split over."""
+    rows: int = 1
+    """How many sequences must share a micro-batch."""
 
     def peak(self, fit: Fit) -> int:
-        return round(self._fixed + FRAGMENTATION[self.hardware.device.type] * self._activations(fit))
+        return round(self.fixed + FRAGMENTATION[self.hardware.device.type] * self._activations(fit))
 
     def choose(self, tokens_per_step: int, limit: int) -> Fit | None:
         """The fastest way to stay within `limit`, if there is one."""
-        most = min(tokens_per_step, max(USEFUL_MICRO_BATCH[self.hardware.device.type], self.row_length))
-        sizes = [*range(most, self.row_length, -self.row_length), self.row_length]
+        least = self.rows * self.row_length
+        most = min(tokens_per_step, max(USEFUL_MICRO_BATCH[self.hardware.device.type], least))
+        sizes = [*range(most, least, -self.row_length), least]
         options = (False, True) if self.skeleton.supports_gradient_checkpointing else (False,)
         fits = (Fit(tokens, checkpointing, self.shards > 1) for checkpointing in options for tokens in sizes)
         return next((fit for fit in fits if self.peak(fit) <= limit), None)
 
     def least(self) -> int:
-        return self.peak(Fit(self.row_length, self.skeleton.supports_gradient_checkpointing))
+        return self.peak(Fit(self.rows * self.row_length, self.skeleton.supports_gradient_checkpointing))
 
     def adapter_parameters(self) -> int:
         return self.lora.rank * _widths(target_layers(self.skeleton, self.lora).values())
 
     @cached_property
-    def _fixed(self) -> float:
-        weights = self._weights()
+    def fixed(self) -> float:
+        """All but the activations."""
+        weights = self.weights()
         runtime = min(RUNTIME_BYTES, LEAST_RUNTIME_BYTES + 2 * weights)
         # The adapter, its gradient and Adam's two averages are float32. A step also holds it in bfloat16.
         return self.already_held + runtime + weights + 18 * self.adapter_parameters()
 
-    def _weights(self) -> float:
+    def weights(self) -> float:
         size = self.hardware.dtype.itemsize
         full = size * self.skeleton.num_parameters()
         if self.shards > 1:
@@ -108,9 +112,12 @@ def _widths(layers: Iterable[nn.Module]) -> int:
     return sum(sum(layer.get_parameter("weight").shape) for layer in layers)
 
 
-def keep_freed_memory() -> None:
-    """Have glibc keep what a step frees. Otherwise each step takes its memory from the kernel again, page by page."""
+def tune_allocator(sharded: bool) -> None:
+    """Have glibc keep what a step frees. Otherwise each step takes its memory from the kernel again, page by page.
+
+    The gathered layers of a sharded base must go back, though: kept, they splinter the heap until nothing is saved.
+    """
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD in <malloc.h>
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**20 if sharded else 2**25)

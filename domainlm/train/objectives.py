@@ -29,8 +29,6 @@ class Assessment:
     """Each example's, summed over its terms."""
     terms: Sequence[int]
     figures: dict[str, float] = field(default_factory=dict)
-    nats: float | None = None
-    """The loss of predicting the held-out text, where that was found on the way."""
 
     def loss(self, first: int | None = None) -> float:
         return sum(self.losses[:first]) / sum(self.terms[:first])
@@ -67,4 +65,4 @@ class Imitation(Objective):
         nats = iter(evaluation.losses(self.learner, pieces_of(examples), label))
         losses = [sum(next(nats) for _ in example.pieces) for example in examples]
         terms = [sum(len(piece.targets) for piece in example.pieces) for example in examples]
-        return Assessment(losses, terms, nats=sum(losses))
+        return Assessment(losses, terms)

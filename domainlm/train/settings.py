@@ -1,10 +1,10 @@
 """The sections of a recipe that training reads."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from domainlm.settings import OneOrMany, Settings
+from domainlm.settings import Location, OneOrMany, Settings
 
 
 class LoraSettings(Settings):
@@ -29,3 +29,19 @@ class TrainSettings(Settings):
     @property
     def row_length(self) -> int:
         return min(self.sequence_length, self.tokens_per_step)
+
+
+class PreferSettings(Settings):
+    beta: PositiveFloat = 0.1
+    """The greater it is, the closer the model stays to where it began."""
+
+
+class PolicySettings(Settings):
+    reward: Literal["verify"] | Location = Field(default="verify", union_mode="left_to_right")
+    """The bundled reward, a reward run, or `FILE.py:FUNCTION`."""
+    replies: int = Field(default=4, ge=2, le=256)
+    """To each prompt."""
+    max_tokens: PositiveInt = 128
+    kl_penalty: float = Field(default=0.05, ge=0)
+    updates: int = Field(default=2, ge=1, le=16)
+    """How many times the optimiser acts on each step's replies."""

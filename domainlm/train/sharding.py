@@ -43,8 +43,9 @@ def shard(mapped: PreTrainedModel, hardware: Hardware, team: Team) -> PreTrained
 @contextmanager
 def lockstep(model: PreTrainedModel, team: Team, idle: Callable[[], object]) -> Iterator[None]:
     """Let each process run as many forward passes as it likes. One that is done runs `idle` ones."""
+    idle = torch.no_grad()(idle)
+    idle()  # FSDP makes its buffers in its first pass. Made in inference mode, they could not be used in training.
     with model.base_model.register_forward_pre_hook(lambda *_: team.gather(True) and None, prepend=True):
         yield
     while any(team.gather(False)):
-        with torch.no_grad():
-            idle()
+        idle()

@@ -55,12 +55,15 @@ def tokenize(
     documents: Callable[[], Iterable[Document]], fingerprint: str, tokenizer: PreTrainedTokenizerBase
 ) -> Spans:
     """The documents' tokens. `fingerprint` names their content, so they are read only the first time."""
-    rules = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
-    key = files.fingerprint(fingerprint, rules, tokenizer.eos_token_id)
+    key = files.fingerprint(fingerprint, tokenizer_rules(tokenizer), tokenizer.eos_token_id)
     folder = cache.entry("tokens", key, lambda folder: _write(documents(), tokenizer, folder))
     index = np.fromfile(folder / "index.bin", _INDEX)
     tokens = np.memmap(folder / "tokens.bin", "<u4", mode="r")
     return Spans(tokens, np.r_[0, index["end"][:-1]], index["end"], index["digest"])
+
+
+def tokenizer_rules(tokenizer: PreTrainedTokenizerBase) -> object:
+    return tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
 
 
 def _write(documents: Iterable[Document], tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:

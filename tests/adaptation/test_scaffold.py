@@ -10,7 +10,7 @@ from domainlm.adaptation.recipe import load_recipe
 def test_a_copied_recipe_uses_the_copied_files(cli, name):
     written = cli("init", name, "project", "--json").json()["written"]
     recipe = load_recipe(written[0], None)
-    for path in (recipe.data[0].source, recipe.domain, *recipe.replay.data):
+    for path in [recipe.data[0].source] + [recipe.domain, *recipe.replay.data] * (recipe.objective == "pretrain"):
         assert Path(path).is_file()
         assert Path(path).is_relative_to(Path("project").absolute())
     assert recipe.train.max_steps is None

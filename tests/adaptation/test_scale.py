@@ -62,28 +62,32 @@ def stop_early(recipe, overrides, monkeypatch):
         domainlm.finetune(recipe, overrides=overrides)
 
 
-def test_two_processes_under_torchrun_log_the_losses_of_one(recipe, tiny_model, tmp_path, monkeypatch):
+def test_two_processes_under_torchrun_log_the_losses_of_one(recipe, stage, tiny_model, tmp_path, monkeypatch):
     # Three rows of 600 do not share a micro-batch, so there the processes make unequal numbers of passes.
     uneven = {"model": str(tiny_model("qwen2", max_position_embeddings=2048)), "data": str(tmp_path / "book.txt")}
     uneven |= {"train.sequence_length": 600, "train.tokens_per_step": 1800, "replay.share": 0, "train.max_steps": 2}
     (tmp_path / "book.txt").write_text(prose(0, 4000))
     cases = {
-        "ddp": ("ddp", {}),
-        "qlora": ("ddp", {"method": "qlora"}),
-        "idle": ("ddp", {"train.tokens_per_step": 64}),
-        "fsdp": ("fsdp", {}),
-        "uneven": ("fsdp", uneven),
-        "resumed": ("fsdp", {}),
+        "ddp": (recipe, "ddp", {}),
+        "qlora": (recipe, "ddp", {"method": "qlora"}),
+        "idle": (recipe, "ddp", {"train.tokens_per_step": 64}),
+        "fsdp": (recipe, "fsdp", {}),
+        "uneven": (recipe, "fsdp", uneven),
+        "resumed": (recipe, "fsdp", {}),
+        "instruct": (stage("instruct"), "ddp", {}),
+        "prefer": (stage("prefer"), "ddp", {}),
+        "reward": (stage("reward"), "fsdp", {}),
+        "policy": (stage("policy"), "fsdp", {"train.max_steps": 2}),
     }
-    runs = {name: SHORT | more | {"out": str(tmp_path / name)} for name, (_, more) in cases.items()}
+    runs = {name: SHORT | more | {"out": str(tmp_path / name)} for name, (_, _, more) in cases.items()}
     stop_early(recipe, runs["resumed"], monkeypatch)
     (tmp_path / "each.py").write_text(EACH_PROCESS)
-    work = [[str(recipe), runs[name] | {"hardware.parallel": parallel}] for name, (parallel, _) in cases.items()]
+    work = [[str(path), runs[name] | {"hardware.parallel": parallel}] for name, (path, parallel, _) in cases.items()]
     subprocess.run([sys.executable, "-c", TORCHRUN, tmp_path / "each.py", json.dumps(work)], check=True)
 
     for name, overrides in runs.items():
-        two = domainlm.finetune(recipe, overrides=overrides)
-        one = domainlm.finetune(recipe, out=tmp_path / f"{name}-alone", overrides=overrides)
+        two = domainlm.finetune(cases[name][0], overrides=overrides)
+        one = domainlm.finetune(cases[name][0], out=tmp_path / f"{name}-alone", overrides=overrides)
         assert "2 × CPU" in Path(two.out, "report.html").read_text()
         assert_same_run(two.out, one.out)
         assert two.bits_per_byte["general"] == pytest.approx(one.bits_per_byte["general"], rel=1e-4)
