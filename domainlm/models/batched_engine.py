@@ -38,7 +38,8 @@ class BatchedEngine:
             for node, token in zip(tree.tails[index], tokens[start:], strict=True):
                 targets[node].append((index, token))
         totals = [0.0] * len(sequences)
-        for _, nodes, logits in tree.run(self.model):
+        scored = {node: {token for _, token in pairs} for node, pairs in targets.items()}
+        for _, nodes, logits in tree.run(self.model, scored):
             asked = [(row, *target) for row, node in enumerate(nodes) for target in targets[node]]
             found = logits.float().log_softmax(-1)[[row for row, _, _ in asked], [token for _, _, token in asked]]
             for (row, index, _), log_probability in zip(asked, found.tolist(), strict=True):

@@ -1,9 +1,12 @@
 """Attention whose keys and values the caller keeps, attached through transformers' `AttentionInterface`."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import Linear
 from transformers import AttentionInterface, PreTrainedModel
 
 _NAME = "domainlm_cached"
@@ -62,6 +65,24 @@ def forward(model: PreTrainedModel, tokens: Tensor, positions: Tensor, memory: M
     )
     logits: Tensor = output.logits[0]
     return logits
+
+
+@contextmanager
+def unrounded(model: PreTrainedModel, rows: Sequence[int], tokens: Sequence[int]) -> Iterator[None]:
+    """Meanwhile, the head gives these logits in float32.
+
+    In bfloat16 a logit near 20 is a multiple of 0.125, so close choices tie, and the first of them always wins.
+    """
+
+    def refine(head: Linear, inputs: tuple[Tensor], logits: Tensor) -> Tensor:
+        exact = torch.linalg.vecdot(inputs[0][0, rows].float(), head.weight[tokens].float())
+        logits = logits.float()
+        logits[0, rows, tokens] = exact if head.bias is None else exact + head.bias[tokens]
+        return logits
+
+    head = model.get_output_embeddings()
+    with head.register_forward_hook(refine) if rows and type(head) is Linear else nullcontext():
+        yield
 
 
 def _attention(

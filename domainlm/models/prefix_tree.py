@@ -6,13 +6,13 @@ slices lie on one path, so the keys and values of that path are all that is kept
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from domainlm.models.cached_attention import Form, as_bias, forward
+from domainlm.models.cached_attention import Form, as_bias, forward, unrounded
 
 SLICE_TOKENS = 1024
 # A CPU pays as much for a masked pair as for a visible one, so there queries attend in small blocks, each to only
@@ -46,8 +46,13 @@ class PrefixTree:
             self.tails[index], previous = path[starts[index] :], sequence
         self.tokens, self.positions, self.ends = (torch.tensor(x, device=device) for x in (tokens, positions, ends))
 
-    def run(self, model: PreTrainedModel) -> Iterator[tuple["Slice", list[int], Tensor]]:
-        """Each slice, with those of its nodes whose logits are wanted, and their logits."""
+    def run(
+        self, model: PreTrainedModel, scored: Mapping[int, Iterable[int]] | None = None
+    ) -> Iterator[tuple["Slice", list[int], Tensor]]:
+        """Each slice, with those of its nodes whose logits are wanted, and their logits.
+
+        `scored` has, for each such node, the tokens whose logits must not be rounded.
+        """
         wanted = {node for tail in self.tails for node in tail}
         current = None
         for start in range(0, len(self.tokens), SLICE_TOKENS):
@@ -55,7 +60,10 @@ class PrefixTree:
             current = Slice(self, start, stop, model.config.num_hidden_layers, current)
             nodes = [node for node in range(start, stop) if node in wanted]
             places = self.tokens.new_tensor(nodes) - start
-            yield current, nodes, forward(model, self.tokens[start:stop], self.positions[start:stop], current, places)
+            exact = [(row, token) for row, node in enumerate(nodes) for token in scored[node]] if scored else []
+            with unrounded(model, [row for row, _ in exact], [token for _, token in exact]):
+                logits = forward(model, self.tokens[start:stop], self.positions[start:stop], current, places)
+            yield current, nodes, logits
 
 
 class Slice:
