@@ -26,8 +26,13 @@ def on_task(attempts: Sequence[Attempt]) -> Iterator[str]:
     plain = [a.sheet.method for a in attempts if a.sheet and a.contender.strategy == attempts[0].contender.strategy]
     if exam.task.kind != "grounding" and len(set(plain)) > 1:
         notes.append("a hosted model writes its answers, and the others do not. --set score=false asks them all alike")
+    if exam.shots == "auto" and exam.pool:
+        picked = ", ".join(str(attempt.sheet.shots) for attempt in attempts if attempt.sheet)
+        notes.append(f"the numbers of examples ({picked}) were picked on development rows, none of them in the test")
     for attempt in attempts:
         name = attempt.contender.name
+        if exam.shots not in (None, 0, "auto") and exam.pool and attempt.sheet and not attempt.sheet.shots:
+            notes.append(f"{name} shows no examples, whatever --shots says")
         if attempt.error:
             notes.append(f"{name} is left out, as {attempt.error}")
         if attempt.seen and (seen := sum(attempt.seen)):

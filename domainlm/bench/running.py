@@ -83,6 +83,10 @@ def benchmark(
     jobs = find_jobs(wanted, keys)
     compared = _field(models, _listed(strategies) or [DIRECT], _listed(indexes), options, base_4bit)
     exams, skipped = _load(jobs, keys, compared)
+    if wanted.data and not any(exam.origin.startswith(wanted.data) for exam in exams):
+        log.warning(f"{data}: holds none of these tasks, so it is not used. Each is sought in a folder of its name.")
+    if compared.indexes and not any(contender.index for exam in exams for contender in compared.at(exam)):
+        raise InputError(f"{compared.indexes[0]}: only the tasks retrieval and grounding use an index. Leave it out.")
     with ExitStack() as stack:
         artifact = out and stack.enter_context(artifacts.claim(Path(out).expanduser(), KIND, reporting.OUTPUTS))
         if artifact:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean
+from string import ascii_uppercase
 from typing import Any
 
 from domainlm.bench.direct import examples_for
@@ -36,7 +37,9 @@ def misfit(strategy: Strategy, exam: Exam) -> str | None:
     given = _row(exam, exam.items[0])
     if lacking := [name for name in strategy.required if name not in given]:
         return f"the strategy needs '{lacking[0]}', which this task does not give"
-    return "the strategy has no place for choices" if "choices" in given.keys() - {*strategy.variables} else None
+    if "choices" in given and ("choices" not in strategy.variables or len(given["choices"]) > len(ascii_uppercase)):
+        return "the strategy has no place for this task's choices"
+    return None
 
 
 def follow(model: Model, exam: Exam, strategy: Strategy, shots: int) -> Sheet:

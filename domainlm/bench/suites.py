@@ -51,6 +51,7 @@ def _expand(member: Member, overrides: Mapping[str, Any], within: tuple[Path, ..
     path, member = _locate(member)
     if not _is_suite(path):
         task = settings.load(Task, path, overrides)
+        task = task.model_copy(update={"aliases": [path.stem, *task.aliases]})  # The member may give it a new name.
         yield Job(member.name or path.stem, task, member.data or task.data, member.subset, member.shots, member.limit)
         return
     if path.resolve() in within:

@@ -74,7 +74,9 @@ def range_chart(ranges: Mapping[str, Range]) -> RangeChart:
 
 
 def cross_chart(crosses: Mapping[str, tuple[Range, Range]]) -> CrossChart:
-    return CrossChart(crosses, *(Axis.around(way, CROSS_SIDE, steps=5) for way in zip(*crosses.values(), strict=True)))
+    """Both ways have one scale, so that a small loss does not look as large as a great gain."""
+    axis = Axis.around((way for cross in crosses.values() for way in cross), CROSS_SIDE, steps=6)
+    return CrossChart(crosses, axis, axis)
 
 
 def line_chart(lines: Mapping[str, Sequence[Point]]) -> Chart:

@@ -7,8 +7,9 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from domainlm import benchmark, finetune
+from domainlm import benchmark, finetune, load_model
 from domainlm.bench import contenders
+from domainlm.types import Options
 from tests.bench.fakes import asked, parity, parity_rows
 from tests.models.mock_server import Raw, whole_prompt
 from tests.tiny import prose, tokenizer
@@ -50,6 +51,21 @@ def test_mmlus_choices_are_those_of_a_plain_forward_pass(cli, tiny_model, save, 
         (str(m), "accuracy", 5) for m in models
     ]
     assert found["comparisons"][0]["difference"] == pytest.approx(second["value"] - first["value"])
+
+
+def test_in_bfloat16_two_close_choices_do_not_tie(tiny_model, tmp_path):
+    model = AutoModelForCausalLM.from_pretrained(tiny_model(), dtype=torch.bfloat16)
+    [first], [second] = tokenizer().encode(" bank"), tokenizer().encode(" court")
+    with torch.no_grad():
+        model.lm_head.weight[second] = model.lm_head.weight[first]
+        model.lm_head.weight[[first, second], 0] = torch.tensor([0, 2**-16], dtype=torch.bfloat16)
+        logits = model(torch.tensor([tokenizer().encode("The")])).logits[0, -1]
+    assert logits[first] == logits[second]
+    model.save_pretrained(tmp_path)
+    tokenizer().save_pretrained(tmp_path)
+    [scores] = load_model(tmp_path, precision="bfloat16").score([Options("The", [" bank", " court"])])
+    assert scores.log_probabilities[0] != scores.log_probabilities[1]
+    assert scores.log_probabilities == pytest.approx([float(logits.float().log_softmax(-1)[first])] * 2, abs=0.1)
 
 
 def test_bits_per_byte_counts_every_byte_once_after_its_context(tiny_model, save):

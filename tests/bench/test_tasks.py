@@ -8,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow
 import pytest
+from huggingface_hub import hf_hub_url
 from pyarrow import parquet
 
 from domainlm import InputError, benchmark
@@ -259,8 +260,13 @@ def test_a_source_is_downloaded_once_and_one_out_of_reach_is_skipped(save, tmp_p
         url = f"http://127.0.0.1:{site.server_port}"
         save("there.yaml", f"shots: 1\nfiles: {{source: '{url}/all.zip/set/test.csv', examples: [train.csv, dev.csv]}}")
         save("gone.yaml", f"files: {{source: '{url}/gone.csv'}}")
-        found = benchmark(save("suite.yaml", "tasks: [gone.yaml, there.yaml]"), model := Fake("m"))
+        save("hub.yaml", "files: {source: 'hf://datasets/owner/set/data/q.jsonl'}")
+        save("site/datasets/owner/set/resolve/main/data/q.jsonl", parity_rows(4))
+        monkeypatch.setattr("domainlm.bench.downloads.hf_hub_url", partial(hf_hub_url, endpoint=url))
+        monkeypatch.setattr("domainlm.bench.downloads.build_hf_headers", dict)
+        found = benchmark(save("suite.yaml", "tasks: [gone.yaml, there.yaml, hub.yaml]"), model := Fake("m"))
         site.shutdown()
+    assert [result.n for result in found.results] == [2, 4]
     assert model.prompts[0] == "Question: Three?\nAnswer: 3\n\nQuestion: One?\nAnswer:"
     assert "HTTP 404" in found.skipped["gone"]
     monkeypatch.setattr("domainlm.bench.downloads.is_offline_mode", lambda: True)
