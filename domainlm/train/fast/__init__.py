@@ -49,7 +49,8 @@ def attach(model: PreTrainedModel) -> None:
 def hidden_states(model: PreTrainedModel, batch: Batch) -> Tensor:
     """What the head reads: [tokens, width]."""
     tokens = len(batch.inputs)
-    batch = batch.filled(_filler(batch.inputs, BLOCK["cpu"]))
+    # Attention takes whole blocks. Besides, a CPU compiles and keeps 10 MB of kernels for each size that it meets.
+    batch = batch.filled(-tokens % BLOCK["cpu"])
     inputs = {"input_ids": batch.inputs[None], "position_ids": batch.positions[None]}
     return model.base_model(**inputs, use_cache=False, layout=Layout(batch)).last_hidden_state[0, :tokens]
 
@@ -57,11 +58,6 @@ def hidden_states(model: PreTrainedModel, batch: Batch) -> Tensor:
 def log_probs(model: PreTrainedModel, hidden: Tensor, targets: Tensor) -> Tensor:
     """log p(target) for any rows of the hidden states, in float32."""
     softcap = getattr(model.config, "final_logit_softcapping", None)
-    filler, head = _filler(targets, BLOCK["cpu"] // 2), model.get_output_embeddings()
+    filler, head = -len(targets) % (BLOCK["cpu"] // 2), model.get_output_embeddings()
     log_probs = target_log_probs(pad(hidden, (0, 0, 0, filler)), head, pad(targets, (0, filler)), softcap)
     return log_probs[: len(targets)]
-
-
-def _filler(rows: Tensor, multiple: int) -> int:
-    """Batches come in every size, and a CPU compiles and keeps 10 MB of kernels for each size that it meets."""
-    return -len(rows) % multiple if rows.is_cpu else 0

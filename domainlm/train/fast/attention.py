@@ -3,10 +3,10 @@
 transformers gives a registered function no mask, so causality, sliding windows and soft caps are all done here.
 """
 
-from dataclasses import dataclass
+import math
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,34 +15,15 @@ from domainlm.train.fast.kernels import kernels_for
 from domainlm.train.fast.loss import soft_cap_
 from domainlm.train.packing import Batch
 
-BLOCK = {"cpu": 128, "cuda": 1024}  # Queries at a time.
+BLOCK = {"cpu": 128, "cuda": 1024}  # The most queries at a time.
 
 
-@dataclass(frozen=True)
-class _Block:
-    queries: slice
+class _Block(NamedTuple):
     keys: slice
-    """All that any of the queries may see."""
+    """All that any of its queries may see."""
     first: Tensor
     last: Tensor
     """The first and the last of those keys that each query sees."""
-
-    def stack(self, x: Tensor, key_heads: int) -> Tensor:
-        """[tokens, heads, width] to [key heads, rows, width]: the heads that share a key become more rows."""
-        return x[self.queries].unflatten(1, (key_heads, -1)).transpose(0, 1).flatten(1, 2).contiguous()
-
-    def unstack(self, rows: Tensor, x: Tensor) -> None:
-        x[self.queries].unflatten(1, (len(rows), -1)).copy_(rows.unflatten(1, (len(self.first), -1)).transpose(0, 1))
-
-    def seen(self, x: Tensor) -> Tensor:
-        return x[:, self.keys].contiguous()
-
-    def weights(self, q: Tensor, k: Tensor, softcap: float | None) -> tuple[Tensor, Tensor | float]:
-        """The attention weights [key heads, rows, keys], and the derivative of their soft cap."""
-        scores = q @ k.mT
-        slope = soft_cap_(scores, softcap)
-        by_query = scores.unflatten(1, (len(self.first), -1))
-        return kernels_for(q).softmax_(by_query, self.first, self.last).flatten(1, 2), slope
 
 
 class Layout:
@@ -58,17 +39,17 @@ class Layout:
 
     def blocks(self, window: int | None) -> list[_Block]:
         if window not in self._blocks:
-            positions = self.batch.positions
-            tokens, size = len(positions), BLOCK[positions.device.type]
-            index = torch.arange(tokens, device=positions.device)
+            positions = self.batch.positions.int()
+            index, size = (
+                torch.arange(len(positions)).to(positions),
+                math.gcd(len(positions), BLOCK[positions.device.type]),
+            )
             earliest = index - (positions.clamp(max=window - 1) if window else positions)
             self._blocks[window] = blocks = []
-            for start in range(0, tokens, size):
-                queries = slice(start, min(start + size, tokens))
+            for first, last in zip(earliest.split(size), index.split(size), strict=True):
                 # Keys start on the grid too: each new shape of product costs a CPU a newly compiled kernel.
-                first = int(earliest[start]) // size * size
-                keys = slice(first, queries.stop)
-                blocks.append(_Block(queries, keys, earliest[queries] - first, index[queries] - first))
+                start = int(first[0]) // size * size
+                blocks.append(_Block(slice(start, int(last[-1]) + 1), first - start, last - start))
         return self._blocks[window]
 
 
@@ -134,30 +115,42 @@ class _BlockedAttention(torch.autograd.Function):
         if not softcap:
             # Softmax ignores what all keys share. Without it the scores are small, and survive rounding to bfloat16.
             key -= key.mean(1, keepdim=True)
-        query, key, value = query.transpose(0, 1), key.to(query.dtype).contiguous(), value.contiguous()
-        out = query.new_empty(query.shape)
-        for block in blocks:
-            q, k, v = block.stack(query, len(key)), block.seen(key), block.seen(value)
-            weights, _ = block.weights(q, k, softcap)
-            block.unstack(weights @ v, out)
-        ctx.save_for_backward(query, key, value)
+        keys_and_values = torch.stack([key.to(value.dtype), value])
+        queries = _stacked(query.transpose(0, 1), len(key), len(blocks[0].first))
+        outputs = torch.empty_like(queries)
+        for block, q, out in zip(blocks, queries.flatten(2, 3), outputs.flatten(2, 3), strict=True):
+            k, v = keys_and_values[:, :, block.keys].contiguous()
+            scores = torch.bmm(q, k.mT)
+            soft_cap_(scores, softcap)
+            kernels_for(q).softmax_(scores, block.first, block.last)
+            torch.bmm(scores, v, out=out)
+        ctx.save_for_backward(queries, keys_and_values)
         ctx.settings = blocks, scale, softcap
-        return out
+        return _unstacked(outputs)
 
     @staticmethod
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        query, key, value = ctx.saved_tensors
+        queries, keys_and_values = ctx.saved_tensors
         blocks, scale, softcap = ctx.settings
-        d_query = query.new_empty(query.shape)
-        d_key, d_value = (torch.zeros_like(tensor, dtype=torch.float32) for tensor in (key, value))
-        for block in blocks:
-            q, do = block.stack(query, len(key)), block.stack(d_out, len(key))
-            k, v = block.seen(key), block.seen(value)
-            weights, slope = block.weights(q, k, softcap)
-            d_value[:, block.keys].add_(weights.mT @ do)
-            d_scores = torch.ops.aten._softmax_backward_data(do @ v.mT, weights, -1, q.dtype)
+        d_outputs, d_queries = _stacked(d_out, *queries.shape[1:3]), torch.empty_like(queries)
+        d_key, d_value = torch.zeros_like(keys_and_values, dtype=torch.float32)
+        for block, q, do, dq in zip(blocks, *(x.flatten(2, 3) for x in (queries, d_outputs, d_queries)), strict=True):
+            k, v = keys_and_values[:, :, block.keys].contiguous()
+            weights, d_scores = torch.bmm(q, k.mT), torch.bmm(do, v.mT)
+            slope = soft_cap_(weights, softcap)
+            kernels_for(q).softmax_gradient_(weights, d_scores, block.first, block.last)
             if softcap:
                 d_scores *= slope
-            block.unstack(d_scores @ k, d_query)
-            d_key[:, block.keys].add_(d_scores.mT @ q)
-        return d_query.transpose(0, 1), d_key.mul_(scale), d_value, None, None, None
+            d_value[:, block.keys].add_(torch.bmm(weights.mT, do))
+            d_key[:, block.keys].add_(torch.bmm(d_scores.mT, q))
+            torch.bmm(d_scores, k, out=dq)
+        return _unstacked(d_queries).transpose(0, 1), d_key.mul_(scale), d_value, None, None, None
+
+
+def _stacked(x: Tensor, key_heads: int, size: int) -> Tensor:
+    """[tokens, heads, width] to [blocks, key heads, size, heads to a key, width]."""
+    return x.unflatten(1, (key_heads, -1)).unflatten(0, (-1, size)).transpose(1, 2).contiguous()
+
+
+def _unstacked(x: Tensor) -> Tensor:
+    return x.transpose(1, 2).flatten(0, 1).flatten(1, 2)

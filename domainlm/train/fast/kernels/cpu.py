@@ -23,7 +23,7 @@ def _normalise(y: Any, x: Any, gain: Any, epsilon: Any) -> None:
     for i in prange(len(x)):
         scale = _inverse_rms(x[i], epsilon)
         for j in range(len(gain)):
-            store(y[i], j, load(x[i, j]) * scale * gain[j])
+            store(y, (i, j), load(x[i, j]) * scale * gain[j])
 
 
 def normalise_gradient(dy: Tensor, x: Tensor, gain: Tensor, epsilon: float) -> Tensor:
@@ -39,7 +39,7 @@ def _normalise_gradient(dx: Any, dy: Any, x: Any, gain: Any, epsilon: Any) -> No
             along += load(dy[i, j]) * gain[j] * load(x[i, j])
         along = along * scale * scale / F(len(gain))
         for j in range(len(gain)):
-            store(dx[i], j, (load(dy[i, j]) * gain[j] - load(x[i, j]) * along) * scale)
+            store(dx, (i, j), (load(dy[i, j]) * gain[j] - load(x[i, j]) * along) * scale)
 
 
 @inline
@@ -60,7 +60,7 @@ def _swiglu(y: Any, gate: Any, up: Any) -> None:
     for i in prange(len(gate)):
         for j in range(gate.shape[1]):
             g = load(gate[i, j])
-            store(y[i], j, g / (F(1) + exp(-g)) * load(up[i, j]))
+            store(y, (i, j), g / (F(1) + exp(-g)) * load(up[i, j]))
 
 
 def swiglu_gradients(dy: Tensor, gate: Tensor, up: Tensor) -> tuple[Tensor, Tensor]:
@@ -75,48 +75,66 @@ def _swiglu_gradients(d_gate: Any, d_up: Any, dy: Any, gate: Any, up: Any) -> No
             g = load(gate[i, j])
             sigmoid = F(1) / (F(1) + exp(-g))
             passed = load(dy[i, j]) * sigmoid
-            store(d_gate[i], j, passed * load(up[i, j]) * (F(1) + g * (F(1) - sigmoid)))
-            store(d_up[i], j, passed * g)
+            store(d_gate, (i, j), passed * load(up[i, j]) * (F(1) + g * (F(1) - sigmoid)))
+            store(d_up, (i, j), passed * g)
 
 
 def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    _rotate(y := torch.empty_like(x), x, cos, sin)
+    y = torch.empty_like(x)
+    _rotate(y.unflatten(2, (2, -1)), x.unflatten(2, (2, -1)), cos, sin)
     return y
 
 
 @kernel
 def _rotate(y: Any, x: Any, cos: Any, sin: Any) -> None:
-    half = cos.shape[1]
     for i in prange(len(x)):
         for head in range(x.shape[1]):
-            left, right = x[i, head, :half], x[i, head, half:]
-            for j in range(half):
-                store(y[i, head], j, load(left[j]) * load(cos[i, j]) - load(right[j]) * load(sin[i, j]))
-            for j in range(half):
-                store(y[i, head, half:], j, load(right[j]) * load(cos[i, j]) + load(left[j]) * load(sin[i, j]))
-
-
-def softmax_(scores: Tensor, first: Tensor, last: Tensor) -> Tensor:
-    _softmax(scores.flatten(0, 1), first, last)
-    return scores
+            for half, sign in ((0, F(-1)), (1, F(1))):
+                for j in range(cos.shape[1]):
+                    own, other = load(x[i, head, half, j]), load(x[i, head, 1 - half, j])
+                    store(y, (i, head, half, j), own * load(cos[i, j]) + sign * other * load(sin[i, j]))
 
 
 @kernel
-def _softmax(scores: Any, first: Any, last: Any) -> None:
-    for i in prange(len(scores)):
-        values = np.empty(scores.shape[2], np.float32)
-        low, high = np.int32(first[i % len(first)]), np.int32(last[i % len(last)])
-        for head in range(scores.shape[1]):
-            row, top, total = scores[i, head], HIDDEN, F(0)
-            for j in range(len(row)):
-                score = load(row[j])
-                values[j] = score if (low <= np.int32(j)) & (np.int32(j) <= high) else HIDDEN
-                top = larger(top, values[j])
-            for j in range(len(row)):
-                values[j] = exp(values[j] - top)
-                total += values[j]
-            for j in range(len(row)):
-                store(row, j, values[j] / total)
+def softmax_(scores: Any, first: Any, last: Any) -> None:
+    heads = scores.shape[1] // len(first)
+    for n in prange(len(scores) * len(first)):
+        group, query = divmod(np.int64(n), len(first))
+        weights = np.empty(scores.shape[2], np.float32)
+        for i in range(query * heads, (query + 1) * heads):
+            total = _exponentials(weights, scores[group, i], first[query], last[query])
+            for j in range(len(weights)):
+                store(scores, (group, i, j), weights[j] / total)
+
+
+@kernel
+def softmax_gradient_(scores: Any, d_weights: Any, first: Any, last: Any) -> None:
+    heads = scores.shape[1] // len(first)
+    for n in prange(len(scores) * len(first)):
+        group, query = divmod(np.int64(n), len(first))
+        weights = np.empty(scores.shape[2], np.float32)
+        for i in range(query * heads, (query + 1) * heads):
+            total, mean = _exponentials(weights, scores[group, i], first[query], last[query]), F(0)
+            for j in range(len(weights)):
+                weights[j] /= total
+                mean += weights[j] * load(d_weights[group, i, j])
+                store(scores, (group, i, j), weights[j])
+            for j in range(len(weights)):
+                store(d_weights, (group, i, j), weights[j] * (load(d_weights[group, i, j]) - mean))
+
+
+@inline
+def _exponentials(weights: Any, scores: Any, first: Any, last: Any) -> Any:
+    """Fill `weights` with a softmax's numerators, and give their sum."""
+    top, total = HIDDEN, F(0)
+    for j in range(len(scores)):
+        score = load(scores[j])
+        weights[j] = score if (first <= np.int32(j)) & (np.int32(j) <= last) else HIDDEN
+        top = larger(top, weights[j])
+    for j in range(len(scores)):
+        weights[j] = exp(weights[j] - top)
+        total += weights[j]
+    return total
 
 
 def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:

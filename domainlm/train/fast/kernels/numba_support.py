@@ -37,12 +37,12 @@ def load(value: Any) -> Any:
 
 
 @inline
-def store(row: Any, index: int, value: Any) -> None:
-    """Write a float32 into a row, rounding to the nearest bfloat16 where the row holds those."""
-    if isinstance(row[index], np.uint16):
-        row[index] = (F(value).view(np.uint32) + 0x8000) >> 16
+def store(array: Any, index: Any, value: Any) -> None:
+    """Write a float32 into an array, rounding to the nearest bfloat16 where the array holds those."""
+    if isinstance(array[index], np.uint16):
+        array[index] = (F(value).view(np.uint32) + 0x8000) >> 16
     else:
-        row[index] = value
+        array[index] = value
 
 
 @intrinsic  # type: ignore[untyped-decorator]

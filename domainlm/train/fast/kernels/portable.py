@@ -32,11 +32,18 @@ def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     return torch.cat([(left * cos).addcmul_(right, sin, value=-1), (right * cos).addcmul_(left, sin)], -1)
 
 
-def softmax_(scores: Tensor, first: Tensor, last: Tensor) -> Tensor:
-    """Of [key heads, queries, heads to a key, keys], where each query sees its `first` to its `last` key."""
+def softmax_(scores: Tensor, first: Tensor, last: Tensor) -> None:
+    """Of [key heads, queries × heads to a key, keys], where each query sees its `first` to its `last` key."""
     key = torch.arange(scores.shape[-1], device=scores.device)
     hidden = (key < first[:, None]) | (key > last[:, None])
-    return scores.masked_fill_(hidden[:, None], -torch.inf).softmax(-1)
+    scores.unflatten(1, (len(first), -1)).masked_fill_(hidden[:, None], -torch.inf)
+    scores.copy_(scores.softmax(-1))
+
+
+def softmax_gradient_(scores: Tensor, d_weights: Tensor, first: Tensor, last: Tensor) -> None:
+    """Do `softmax_`, and turn the gradient of its result into that of the scores."""
+    softmax_(scores, first, last)
+    d_weights.copy_(torch.ops.aten._softmax_backward_data(d_weights, scores, -1, scores.dtype))
 
 
 def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:
