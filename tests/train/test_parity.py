@@ -23,6 +23,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 @pytest.fixture(autouse=True)
 def several_blocks_and_tiles(monkeypatch, request):
     if not request.node.get_closest_marker("real_model"):
+        monkeypatch.setattr(attention, "KEPT_KEYS", 32)
         for device in ("cpu", "cuda"):
             monkeypatch.setitem(attention.BLOCK, device, 16)
             monkeypatch.setitem(loss.TILE, device, 2**15)

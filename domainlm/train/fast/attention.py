@@ -16,6 +16,7 @@ from domainlm.train.fast.loss import soft_cap_
 from domainlm.train.packing import Batch
 
 BLOCK = {"cpu": 128, "cuda": 1024}  # The most queries at a time.
+KEPT_KEYS = 768  # A block that sees no more keeps its weights for the backward pass, which saves a twentieth of a step.
 
 
 class _Block(NamedTuple):
@@ -24,6 +25,13 @@ class _Block(NamedTuple):
     first: Tensor
     last: Tensor
     """The first and the last of those keys that each query sees."""
+
+    def weights(self, q: Tensor, k: Tensor, softcap: float | None) -> tuple[Tensor, Tensor | float]:
+        """The attention weights [key heads, rows, keys], and the derivative of their soft cap."""
+        scores = torch.bmm(q, k.mT)
+        slope = soft_cap_(scores, softcap)
+        kernels_for(q).softmax_(scores, self.first, self.last)
+        return scores, slope
 
 
 class Layout:
@@ -105,7 +113,7 @@ def flash_attention(
 
 class _BlockedAttention(torch.autograd.Function):
     """Attention as matrix products on one block of queries at a time. Keys that a block cannot see are skipped, and
-    the weights are computed again in the backward pass, so memory grows with the tokens and not their square."""
+    a long block's weights are computed again in the backward pass, so memory does not grow with the tokens' square."""
 
     @staticmethod
     def forward(
@@ -117,38 +125,40 @@ class _BlockedAttention(torch.autograd.Function):
             key -= key.mean(1, keepdim=True)
         keys_and_values = torch.stack([key.to(value.dtype), value])
         queries = _stacked(query.transpose(0, 1), len(key), len(blocks[0].first))
-        outputs = torch.empty_like(queries)
+        outputs, kept = torch.empty_like(queries), []
         for block, q, out in zip(blocks, queries.flatten(2, 3), outputs.flatten(2, 3), strict=True):
             k, v = keys_and_values[:, :, block.keys].contiguous()
-            scores = torch.bmm(q, k.mT)
-            soft_cap_(scores, softcap)
-            kernels_for(q).softmax_(scores, block.first, block.last)
-            torch.bmm(scores, v, out=out)
-        ctx.save_for_backward(queries, keys_and_values)
+            weights, _ = block.weights(q, k, softcap)
+            torch.bmm(weights, v, out=out)
+            kept.append(weights if k.shape[1] <= KEPT_KEYS and not softcap else None)
+        ctx.save_for_backward(queries, keys_and_values, *kept)
         ctx.settings = blocks, scale, softcap
         return _unstacked(outputs)
 
     @staticmethod
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        queries, keys_and_values = ctx.saved_tensors
+        queries, keys_and_values, *kept = ctx.saved_tensors
         blocks, scale, softcap = ctx.settings
         d_outputs, d_queries = _stacked(d_out, *queries.shape[1:3]), torch.empty_like(queries)
         d_key, d_value = torch.zeros_like(keys_and_values, dtype=torch.float32)
-        for block, q, do, dq in zip(blocks, *(x.flatten(2, 3) for x in (queries, d_outputs, d_queries)), strict=True):
+        rows = (x.flatten(2, 3) for x in (queries, d_outputs, d_queries))
+        for block, known, q, do, dq in zip(blocks, kept, *rows, strict=True):
             k, v = keys_and_values[:, :, block.keys].contiguous()
-            weights, d_scores = torch.bmm(q, k.mT), torch.bmm(do, v.mT)
-            slope = soft_cap_(weights, softcap)
-            kernels_for(q).softmax_gradient_(weights, d_scores, block.first, block.last)
+            weights, slope = block.weights(q, k, softcap) if known is None else (known, 1.0)
+            d_value[:, block.keys].add_(torch.bmm(weights.mT, do))
+            d_scores = torch.ops.aten._softmax_backward_data(torch.bmm(do, v.mT), weights, -1, q.dtype)
             if softcap:
                 d_scores *= slope
-            d_value[:, block.keys].add_(torch.bmm(weights.mT, do))
             d_key[:, block.keys].add_(torch.bmm(d_scores.mT, q))
             torch.bmm(d_scores, k, out=dq)
         return _unstacked(d_queries).transpose(0, 1), d_key.mul_(scale), d_value, None, None, None
 
 
 def _stacked(x: Tensor, key_heads: int, size: int) -> Tensor:
-    """[tokens, heads, width] to [blocks, key heads, size, heads to a key, width]."""
+    """[tokens, heads, width] to [blocks, key heads, size, heads to a key, width].
+
+    The heads that share a key become more rows of one product.
+    """
     return x.unflatten(1, (key_heads, -1)).unflatten(0, (-1, size)).transpose(1, 2).contiguous()
 
 

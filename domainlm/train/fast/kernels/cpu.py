@@ -100,41 +100,18 @@ def softmax_(scores: Any, first: Any, last: Any) -> None:
     heads = scores.shape[1] // len(first)
     for n in prange(len(scores) * len(first)):
         group, query = divmod(np.int64(n), len(first))
-        weights = np.empty(scores.shape[2], np.float32)
+        low, high, weights = first[query], last[query], np.empty(scores.shape[2], np.float32)
         for i in range(query * heads, (query + 1) * heads):
-            total = _exponentials(weights, scores[group, i], first[query], last[query])
+            top, total = HIDDEN, F(0)
+            for j in range(len(weights)):
+                score = load(scores[group, i, j])
+                weights[j] = score if (low <= np.int32(j)) & (np.int32(j) <= high) else HIDDEN
+                top = larger(top, weights[j])
+            for j in range(len(weights)):
+                weights[j] = exp(weights[j] - top)
+                total += weights[j]
             for j in range(len(weights)):
                 store(scores, (group, i, j), weights[j] / total)
-
-
-@kernel
-def softmax_gradient_(scores: Any, d_weights: Any, first: Any, last: Any) -> None:
-    heads = scores.shape[1] // len(first)
-    for n in prange(len(scores) * len(first)):
-        group, query = divmod(np.int64(n), len(first))
-        weights = np.empty(scores.shape[2], np.float32)
-        for i in range(query * heads, (query + 1) * heads):
-            total, mean = _exponentials(weights, scores[group, i], first[query], last[query]), F(0)
-            for j in range(len(weights)):
-                weights[j] /= total
-                mean += weights[j] * load(d_weights[group, i, j])
-                store(scores, (group, i, j), weights[j])
-            for j in range(len(weights)):
-                store(d_weights, (group, i, j), weights[j] * (load(d_weights[group, i, j]) - mean))
-
-
-@inline
-def _exponentials(weights: Any, scores: Any, first: Any, last: Any) -> Any:
-    """Fill `weights` with a softmax's numerators, and give their sum."""
-    top, total = HIDDEN, F(0)
-    for j in range(len(scores)):
-        score = load(scores[j])
-        weights[j] = score if (first <= np.int32(j)) & (np.int32(j) <= last) else HIDDEN
-        top = larger(top, weights[j])
-    for j in range(len(scores)):
-        weights[j] = exp(weights[j] - top)
-        total += weights[j]
-    return total
 
 
 def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:

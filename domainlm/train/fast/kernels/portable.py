@@ -40,12 +40,6 @@ def softmax_(scores: Tensor, first: Tensor, last: Tensor) -> None:
     scores.copy_(scores.softmax(-1))
 
 
-def softmax_gradient_(scores: Tensor, d_weights: Tensor, first: Tensor, last: Tensor) -> None:
-    """Do `softmax_`, and turn the gradient of its result into that of the scores."""
-    softmax_(scores, first, last)
-    d_weights.copy_(torch.ops.aten._softmax_backward_data(d_weights, scores, -1, scores.dtype))
-
-
 def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:
     """Turn [rows, words] into exp(logit - top), but each row's `skipped` column, if it lies here, into zero.
 

@@ -11,7 +11,7 @@ from numba import prange
 
 from domainlm.train.fast.kernels.numba_support import F, inline, kernel, load
 
-DRAWS = F(1024)  # For a token's whole probability. A likely word takes many of them, and is still added only once.
+DRAWS = F(512)  # For a token's whole probability. A likely word takes many of them, and is still added only once.
 _STRIDE = 64  # Words passed over at a time where no draw falls among them.
 
 
