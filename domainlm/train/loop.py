@@ -16,6 +16,7 @@ from domainlm.models.sources import ADAPTER
 from domainlm.progress import log, progress
 from domainlm.train.adapters import load_adapter, read_notes, save_adapter
 from domainlm.train.checkpoints import Checkpoints, Journal, Step
+from domainlm.train.memory import release_freed_memory
 from domainlm.train.objectives import Objective
 from domainlm.train.packing import Example
 from domainlm.train.settings import TrainSettings
@@ -93,6 +94,8 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
                 optimiser.step()
             if gradient.values.is_cuda:
                 torch.cuda.synchronize()
+            elif step == done + 1:
+                release_freed_memory()
             tokens, seconds = sum(map(len, examples)), time.perf_counter() - started
             figures = {"loss": loss} | figures
 

@@ -121,3 +121,9 @@ def tune_allocator(sharded: bool) -> None:
         trim_threshold, mmap_threshold = -1, -3  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD in <malloc.h>
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
         ctypes.CDLL(None).mallopt(mmap_threshold, 2**20 if sharded else 2**25)
+
+
+def release_freed_memory() -> None:
+    """For after the first step. The kernels that it compiles lie all over the heap, between gaps too small to reuse."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
