@@ -24,18 +24,18 @@ TASKS = {
     "finance": [
         {"task": "phrasebank", "limit": 300},
         {"task": "fiqa_sa"},
-        {"task": "convfinqa", "limit": 60},
+        {"task": "convfinqa", "limit": 40},
         {"task": "tatqa", "limit": 60},
-        {"task": "mmlu", "subset": "high_school_macroeconomics", "limit": 200},
+        {"task": "mmlu", "subset": "high_school_macroeconomics", "limit": 100},
     ],
     "legal": [
-        {"task": "legalbench", "subset": ["hearsay", "overruling", "cuad_governing_law"], "limit": 150},
+        {"task": "legalbench", "subset": ["hearsay", "overruling", "cuad_governing_law"], "limit": 100},
         {"task": "mmlu", "subset": ["international_law", "jurisprudence"]},
     ],
     "medical": [
-        {"task": "pubmedqa", "limit": 100},
-        {"task": "medqa_usmle", "limit": 100},
-        {"task": "dialogue_notes", "subset": "mts_dialog", "limit": 30},
+        {"task": "pubmedqa", "limit": 60},
+        {"task": "medqa_usmle", "limit": 60},
+        {"task": "dialogue_notes", "subset": "mts_dialog", "limit": 20},
         {"task": "mmlu", "subset": ["anatomy", "medical_genetics"]},
     ],
 }
@@ -62,9 +62,9 @@ def compare(data: Path, out: Path, domain: str, run: Path) -> None:
             *TASKS[domain],
         ],
         "general": [
-            {"task": "text", "name": "wikitext2", "data": str(data / "general/wikitext2/test.txt"), "limit": 20},
+            {"task": "text", "name": "wikitext2", "data": str(data / "general/wikitext2/test.txt"), "limit": 12},
             {"task": "sst2", "limit": 200},
-            {"task": "mmlu", "subset": "high_school_geography"},
+            {"task": "mmlu", "subset": "high_school_geography", "limit": 100},
         ],
     }
     path, report = write(out / f"{domain}-suite.yaml", suite), out / f"{domain}-report"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from domainlm.bench.contenders import Candidate
+from domainlm.bench.candidates import Candidate
 from domainlm.bench.results import Attempt
 
 FEWEST_CLUSTERS = 6  # If five all favour one model, that still happens by chance one time in sixteen.

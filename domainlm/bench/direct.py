@@ -20,7 +20,7 @@ from domainlm.types import Model, Options, Reply, Request, Scores
 
 
 def examples_for(exam: Exam, shots: int) -> list[list[Item]]:
-    """For each item, the first examples. A development row is shown none of its own cluster."""
+    """For each item, the first examples. One of its own cluster or content would give its answer away."""
     is_labelling = exam.task.kind == "label"
 
     def choose(pool: Sequence[Item]) -> list[Item]:
@@ -28,11 +28,12 @@ def examples_for(exam: Exam, shots: int) -> list[list[Item]]:
         # Shown labels in runs, a small model repeats the last one.
         return random.Random(0).sample(chosen, len(chosen)) if is_labelling else chosen
 
+    def unrelated(pool: Sequence[Item], item: Item) -> list[Item]:
+        return [one for one in pool if one.cluster != item.cluster and one.content != item.content]
+
     usual = choose(exam.pool)
-    clusters = {example.cluster for example in usual}
     return [
-        choose([one for one in exam.pool if one.cluster != item.cluster]) if item.cluster in clusters else list(usual)
-        for item in exam.items
+        list(usual) if unrelated(usual, item) == usual else choose(unrelated(exam.pool, item)) for item in exam.items
     ]
 
 

@@ -36,7 +36,7 @@ class Exam:
     origin: str
     items: list[Item]
     pool: list[Item] = field(default_factory=list)
-    """Examples and development rows. None is in `items`."""
+    """Examples and development rows."""
     shots: Shots | None = None
     """What the user asked for, which goes before the task's and a strategy's own."""
     notes: list[str] = field(default_factory=list)
@@ -50,6 +50,10 @@ class Exam:
     def metric(self) -> str:
         metrics = {"short": "f1", "note": "rouge_l", "text": "bits_per_byte", "retrieval": "recall"}
         return metrics.get(self.task.kind) or ("balanced_accuracy" if self.task.balanced else "accuracy")
+
+    def fingerprint(self) -> str:
+        task = self.task.model_dump(exclude={"data"})
+        return files.fingerprint(self.name, self.role, task, self.shots, self.items, self.pool)
 
     def weights(self, places: Sequence[int]) -> list[float]:
         """Every metric is a mean of these items' scores, with these weights."""
@@ -83,7 +87,7 @@ def load_exam(job: Job, subset: str, downloads: Downloads, overridden: Collectio
 
 def _read(job: Job, source: Source, more_examples: bool) -> Exam:
     task, layout = _worded(job.task, source)
-    items, pool, notes = _items(source.tests(), layout, task, "were left out"), list[Item](), []
+    items, pool, notes = _items(source.tests(), layout, task), list[Item](), []
     if path := source.beside(layout.test_ids):
         ids = set(map(str, read_json(path)))
         items, pool = [item for item in items if item.id in ids], [item for item in items if item.id not in ids]
@@ -92,16 +96,16 @@ def _read(job: Job, source: Source, more_examples: bool) -> Exam:
     shots = task.shots if job.shots is None else job.shots
     needed = DEVELOPMENT_ROWS if shots == "auto" else max(shots, STRATEGY_EXAMPLES * more_examples)
     if needed and task.kind != "retrieval" and (path := source.beside(layout.examples)):
-        pool += _items([path], layout, task, "examples were left out")
-    kind = _guess_kind(items) if task.kind == "auto" else task.kind
+        pool += _items([path], layout, task, are_examples=True)
+    kind = _guess_kind(items, bool(task.labels)) if task.kind == "auto" else task.kind
     if kind == "label" and not task.labels:
         items, pool, labels = _with_labels(items, pool, source.locations[0])
         instruction = task.instruction or f"Answer each with one of: {', '.join(labels)}."
         task = task.model_copy(update={"labels": labels, "instruction": instruction})
     by_label = kind in ("choice", "label")
-    # An example that is also in the test would give its answer away.
-    tested = {(item.context, item.question, item.choices) for item in items}
-    pool = [item for item in pool if (item.context, item.question, item.choices) not in tested]
+    if shots == "auto":
+        tested = {item.content for item in items}
+        pool = [item for item in pool if item.content not in tested]
     if kind != "retrieval" and needed > len(pool) and (shots == "auto" or not pool):
         spared = set(sampling.spare(items, needed - len(pool), by_label))
         pool += [item for item in items if item in spared]
@@ -124,10 +128,11 @@ def _read(job: Job, source: Source, more_examples: bool) -> Exam:
     )
 
 
-def _items(paths: Sequence[Path], layout: Layout, task: Task, fate: str) -> list[Item]:
+def _items(paths: Sequence[Path], layout: Layout, task: Task, are_examples: bool = False) -> list[Item]:
     items, faults = list[Item](), list[Failure]()
     for path in paths:
-        build = partial(build_items, list(read_records(path, layout)), layout, f"{path.name}:" * (len(paths) > 1))
+        prefix = f"{path.name}:" if are_examples or len(paths) > 1 else ""
+        build = partial(build_items, list(read_records(path, layout)), layout, prefix)
         good, bad = build(task)
         if len(bad) > len(good) and task.numbered_from is None:
             # Answers may be positions. Where only one way of counting fits them all, it is beyond doubt.
@@ -139,7 +144,7 @@ def _items(paths: Sequence[Path], layout: Layout, task: Task, fate: str) -> list
     # Where most rows fail, the file is in another layout, and the rest are right only by chance.
     if len(items) <= len(faults):
         raise faults[0] if faults else InputError(f"{paths[0]}: it has no rows for this task. Check the file.")
-    warn_of(faults, f"rows {fate}")
+    warn_of(faults, "rows were left out")
     return items
 
 
@@ -164,13 +169,16 @@ def _worded(task: Task, source: Source) -> tuple[Task, Layout]:
     return task.model_copy(update={"instruction": "\n\n".join(filter(None, parts)), "prompt": prompt}), layout
 
 
-def _guess_kind(items: Sequence[Item]) -> Kind:
+def _guess_kind(items: Sequence[Item], has_labels: bool) -> Kind:
     if all(item.choices for item in items):
         return "choice"
-    if lacking := [item for item in items if not item.choices] if any(item.choices for item in items) else []:
-        raise InputError(f"Row '{lacking[0].id}' has no choices, and others have. Put each kind in a file of its own.")
+    if any(item.choices for item in items):
+        row = next(item.id for item in items if not item.choices)
+        raise InputError(f"Row '{row}' has no choices, and others have. Put each kind in a file of its own.")
     answers = {item.answer.casefold() for item in items}
-    if answers != {"0", "1"} and all(map(as_number, answers)):
+    if has_labels or answers in ({"0", "1"}, {"yes", "no"}, {"true", "false"}):
+        return "label"
+    if all(map(as_number, answers)):
         return "number"
     return "label" if 2 <= len(answers) <= min(MAX_LABELS, len(items) / 2) else "short"
 

@@ -39,6 +39,10 @@ class Item:
     spans: tuple[Span, ...] = ()
 
     @property
+    def content(self) -> tuple[str, ...]:
+        return self.context, self.question, *self.choices
+
+    @property
     def lettered(self) -> dict[str, str]:
         return dict(zip(ascii_uppercase, self.choices, strict=False))
 
@@ -90,9 +94,8 @@ def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -
         answer = ", ".join(map(str, given))
     else:
         # In grounding, a question that has no answer is one to be refused.
-        answer = text(
-            layout.answer, needed=method.kind != "grounding" or not any(named(fields, n) for n in layout.answer)
-        )
+        may_be_empty = method.kind == "grounding" and any(named(fields, name) for name in layout.answer)
+        answer = text(layout.answer, needed=not may_be_empty)
     if choices := _choices(fields, layout) if method.kind in ("auto", "choice") else []:
         texts = tuple(choice.text for choice in choices)
         letter = ascii_uppercase[_position(answer, choices, method.numbered_from)]

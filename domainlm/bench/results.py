@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import Literal
 
 from domainlm.bench import statistics
-from domainlm.bench.contenders import Contender
 from domainlm.bench.exams import Exam
 from domainlm.bench.grading import Sheet
+from domainlm.bench.lineup import Contender
 from domainlm.bench.statistics import ALPHA, Difference, Scale
 from domainlm.bench.suites import Role
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from statistics import fmean
 
 from domainlm.bench import direct, sampling, strategies
-from domainlm.bench.contenders import DIRECT, Contender
 from domainlm.bench.exams import DEVELOPMENT_ROWS, Exam
 from domainlm.bench.grading import Sheet
+from domainlm.bench.lineup import DIRECT, Contender
 from domainlm.bench.windows import score_windows
 from domainlm.prompting.labelling import REPLY_TOKENS
 from domainlm.prompting.notes import Conversation

@@ -63,6 +63,13 @@ def test_each_model_picks_its_shots_on_rows_that_are_not_in_the_test(save, sampl
     assert all(prompt.count(f"What is {asked(prompt)}?") == 1 for prompt in models[0].prompts)
 
 
+def test_no_item_is_shown_itself_as_an_example(save):
+    save("test.jsonl", parity_rows(4))
+    save("dev.jsonl", parity_rows(1, cluster="other"))
+    benchmark(save("t.yaml", "data: test.jsonl\nshots: 1\nfiles: {examples: dev.jsonl}"), model := Fake("m"))
+    assert [prompt.count("What is") for prompt in model.prompts] == [1, 2, 2, 2]
+
+
 @pytest.mark.parametrize(("likelihood", "letter"), [("raw", "A"), ("per_byte", "B"), ("prior", "C")])
 def test_choices_are_ranked_by_the_likelihood_that_is_asked_for(likelihood, letter, save, samples, tmp_path):
     def says(prompt):

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from domainlm import benchmark, finetune, load_model
-from domainlm.bench import contenders
+from domainlm.bench import candidates
 from domainlm.types import Options
 from tests.bench.fakes import asked, parity, parity_rows
 from tests.models.mock_server import Raw, whole_prompt
@@ -85,14 +85,14 @@ def test_a_short_context_scores_the_same_windows_in_pieces(tiny_model, save):
 
 
 def test_one_model_is_in_memory_at_a_time_and_none_if_all_is_cached(tiny_model, save, monkeypatch):
-    loaded, load = [], contenders.load_model
+    loaded, load = [], candidates.load_model
 
     def watched(*arguments, **options):
         assert not any(reference() for reference in loaded)
         loaded.append(weakref.ref(model := load(*arguments, **options)))
         return model
 
-    monkeypatch.setattr(contenders, "load_model", watched)
+    monkeypatch.setattr(candidates, "load_model", watched)
     table, models = save("q.jsonl", parity_rows(6)), (tiny_model(), tiny_model("qwen2"), tiny_model())
     found = benchmark(table, *models)
     benchmark(table, *models)

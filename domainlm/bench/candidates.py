@@ -1,10 +1,9 @@
-"""Who takes a test: a model with a strategy, an index, or both."""
+"""The models that are compared, each with its cached replies."""
 
 import gc
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,6 @@ from domainlm.models.options import ModelOptions
 from domainlm.models.providers import Provider
 from domainlm.models.sources import ModelSource, resolve
 from domainlm.types import Model, Options, Reply, Request, Scores
-
-DIRECT = "direct"
 
 
 class Candidate:
@@ -108,38 +105,3 @@ class Candidate:
             self._model = load_model(self._given, **self._options)
             self.loading_seconds += time.perf_counter() - started
         return self._model
-
-
-@dataclass(frozen=True)
-class Contender:
-    name: str
-    model: Candidate | None
-    strategy: str = DIRECT
-    index: str | None = None
-
-    @property
-    def model_name(self) -> str:
-        """As it was given. An index with no model stands in its place."""
-        return self.model.name if self.model else str(self.index)
-
-
-def contenders(
-    exam: Exam, models: Sequence[Candidate], strategies: Sequence[str], indexes: Sequence[str]
-) -> list[Contender]:
-    kind = exam.task.kind
-    if kind == "retrieval" or (kind == "grounding" and not models):
-        found = [Contender(index, None, index=index) for index in indexes]
-    else:
-        found = [
-            Contender(_name(model, strategy if len(strategies) > 1 else None, index), model, strategy, index)
-            for model in models
-            for strategy in ([DIRECT] if kind == "text" else strategies)
-            for index in [None, *(indexes if kind == "grounding" else ())]
-        ]
-    names = [contender.name for contender in found]
-    repeats = [names[:place].count(name) for place, name in enumerate(names)]
-    return [replace(one, name=f"{one.name} #{n + 1}") if n else one for one, n in zip(found, repeats, strict=True)]
-
-
-def _name(model: Candidate, strategy: str | None, index: str | None) -> str:
-    return " + ".join(filter(None, [model.name, strategy, index]))
