@@ -1,9 +1,9 @@
 """Does the tuned path learn as much as a plain peft loop, given the same tokens?
 
-    python benchmarks/training_gain.py recipes/finance.yaml --data FOLDER --steps 100
+    python benchmarks/training_gain.py recipes/finance.yaml --data FOLDER --steps 200 [--method qlora]
 
-Trains with domainlm, by LoRA and by QLoRA. Then trains LoRA with transformers and peft alone, on the same batches and
-schedule, and measures that adapter with transformers alone.
+Trains with domainlm. Then trains with transformers and peft alone, on the same batches and schedule, and measures that
+adapter with transformers alone.
 """
 
 import argparse
@@ -12,12 +12,12 @@ import tempfile
 
 import torch
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModelForCausalLM
 
 import domainlm
 from domainlm.adaptation.planning import prepare
 from domainlm.adaptation.recipe import load_recipe
 from domainlm.models.chat import leading_bos
+from domainlm.models.loading import load_base
 from domainlm.train.loop import MAX_GRADIENT_NORM, rate_factor
 from domainlm.train.packing import batches
 
@@ -25,7 +25,7 @@ from domainlm.train.packing import batches
 def plain_peft(job):
     """Bits per byte before and after, in the shape that a run reports them."""
     recipe, mixture, bos = job.recipe, job.data.mixture, leading_bos(job.tokenizer)
-    base = AutoModelForCausalLM.from_pretrained(recipe.model, dtype=job.hardware.dtype, device_map=job.hardware.device)
+    base = load_base(job.source, job.hardware, four_bit=recipe.method == "qlora")  # As transformers makes it.
     torch.manual_seed(recipe.train.seed)
     alpha = recipe.lora.alpha or 2 * recipe.lora.rank
     model = get_peft_model(base, LoraConfig(r=recipe.lora.rank, lora_alpha=alpha, target_modules="all-linear"))
@@ -63,15 +63,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("recipe")
     parser.add_argument("--data", required=True)
-    parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--method", choices=["lora", "qlora"], default="lora")
     args = parser.parse_args()
-    overrides = {"data": args.data, "train.max_steps": args.steps}
+    overrides = {"data": args.data, "train.max_steps": args.steps, "method": args.method}
 
     print("| Trainer | Domain text | General text |\n| --- | --- | --- |")
-    for method in ("lora", "qlora"):
-        with tempfile.TemporaryDirectory() as out:
-            run = domainlm.finetune(args.recipe, out=out, overrides=overrides | {"method": method})
-        show(method, run.bits_per_byte)
+    with tempfile.TemporaryDirectory() as out:
+        show("domainlm", domainlm.finetune(args.recipe, out=out, overrides=overrides).bits_per_byte)
     show("plain peft", plain_peft(prepare(load_recipe(args.recipe, overrides))))
 
 

@@ -5,7 +5,7 @@ Each peer gets its best case: bfloat16, full rows with no padding, fused AdamW, 
 
 import json
 import os
-import resource
+import re
 import sys
 import time
 from itertools import pairwise
@@ -97,5 +97,7 @@ if work.peer == "peft":
     plain_loop(load_model(), read_rows(tokenizer))
 else:
     sft_trainer(load_model(), read_rows(tokenizer), tokenizer)
-peak = torch.cuda.max_memory_allocated() if GPU else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+# getrusage would also count the peak of the process that started this one.
+most_resident = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+peak = torch.cuda.max_memory_allocated() if GPU else most_resident
 print(json.dumps({"seconds": [end - start for start, end in pairwise(times)], "peak_memory_bytes": peak}))

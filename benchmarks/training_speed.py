@@ -12,9 +12,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 
+import torch
 from random_models import SHAPES, save_random_model
+from torch.utils.benchmark import Timer
+
+from domainlm.models.loading import load_skeleton
+from domainlm.models.sources import resolve
+from domainlm.train.adapters import linear_layers
 
 HERE = Path(__file__).resolve().parent
 WARM_UP_STEPS = 2
@@ -35,6 +42,7 @@ def run_domainlm(args, folder):
         "train.learning_rate": 2e-4,
         "train.sequence_length": args.sequence_length,
         "train.tokens_per_step": args.sequence_length * args.rows,
+        "held_out.tokens": 2048,
         "train.max_steps": WARM_UP_STEPS + args.steps,
     }
     command = [sys.executable, "-m", "domainlm", "finetune", "recipes/finance.yaml", "--overwrite", "--json"]
@@ -52,6 +60,37 @@ def run_peer(peer, args, folder):
     return last_json_line([interpreter, HERE / "training_peers.py", json.dumps(work)], folder)
 
 
+def as_paragraphs(data, folder):
+    """The same text, with each paragraph a document."""
+    folder.mkdir()
+    paragraphs = (
+        line for path in sorted(data.rglob("*.txt")) for line in path.read_text(errors="replace").split("\n\n")
+    )
+    for number, paragraph in enumerate(islice((text for text in paragraphs if len(text) > 200), 5000)):
+        (folder / f"{number:04}.txt").write_text(paragraph)
+    return folder
+
+
+def product_speed():
+    """The FLOP/s of one large bfloat16 product, over two seconds."""
+    device, size = ("cuda", 8192) if torch.cuda.is_available() else ("cpu", 1536)
+    x = torch.randn(size, size, dtype=torch.bfloat16, device=device)
+    return (
+        2
+        * size**3
+        / Timer("x @ x", globals={"x": x}, num_threads=torch.get_num_threads()).blocked_autorange(min_run_time=2).median
+    )
+
+
+def operations_per_token(args):
+    """What an exact step cannot avoid: each frozen weight twice, the adapter three times, and causal attention."""
+    model = load_skeleton(resolve(args.model))
+    shapes = [layer.weight.shape for layer in linear_layers(model).values()]
+    frozen = sum(shape.numel() for shape in shapes) + model.get_output_embeddings().weight.numel()
+    attention = model.config.num_hidden_layers * model.config.hidden_size * args.sequence_length
+    return 4 * frozen + 6 * args.rank * sum(map(sum, shapes)) + 6 * attention * (not args.paragraphs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=HERE.parent / "corpora/legal", help="a folder of .txt files")
@@ -62,19 +101,25 @@ def main():
     parser.add_argument("--rank", type=int, default=16)
     parser.add_argument("--sequence-length", type=int, default=1024)
     parser.add_argument("--rows", type=int, default=1, help="sequences in a step")
-    parser.add_argument("--steps", type=int, default=12)
+    parser.add_argument("--paragraphs", action="store_true", help="make each paragraph a document")
+    parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     args.data = args.data.resolve()
 
-    runs = {}
+    runs, products = {}, []
     with tempfile.TemporaryDirectory() as folder:
+        if args.paragraphs:
+            args.data = as_paragraphs(args.data, Path(folder, "paragraphs"))
         if args.random:
             args.model = str(save_random_model(args.random, args.data, Path(folder, "model")))
         for _ in range(args.rounds):
+            products.append(product_speed())
             runs.setdefault("domainlm", []).append(run_domainlm(args, folder))
+            products.append(product_speed())
             for peer in args.peer:
                 runs.setdefault(peer.partition("=")[0], []).append(run_peer(peer, args, folder))
+        operations = operations_per_token(args)
 
     step_seconds = {
         name: statistics.median(seconds for run in rounds for seconds in run["seconds"][WARM_UP_STEPS:])
@@ -84,6 +129,11 @@ def main():
     for name, seconds in step_seconds.items():
         speed, peak = args.sequence_length * args.rows / seconds, max(run["peak_memory_bytes"] for run in runs[name])
         print(f"| {name} | {speed:,.0f} | {peak / 1e9:.2f} GB | {seconds / step_seconds['domainlm']:.2f}x |")
+    product, speed = statistics.mean(products), args.sequence_length * args.rows / step_seconds["domainlm"]
+    print(
+        f"\nA token takes {operations / 1e9:.2f} GFLOP, and a bfloat16 product ran at {product / 1e9:,.0f} GFLOP/s. "
+        f"That allows {product / operations:,.0f} tokens/s, of which domainlm made {speed * operations / product:.0%}."
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 from domainlm.models.hardware import Hardware
 from domainlm.train import fast
 from domainlm.train.adapters import linear_layers, target_layers
-from domainlm.train.fast.attention import BLOCK
+from domainlm.train.fast.attention import BLOCK, KEPT_KEYS
 from domainlm.train.fast.loss import TILE
 from domainlm.train.learner import Fit
 from domainlm.train.settings import LoraSettings
@@ -25,9 +25,10 @@ BYTES_PER_4BIT_WEIGHT = {"cpu": 0.5 + 4 / 64, "cuda": 0.5 + 1.1 / 64}
 # Bytes kept for the backward pass, for each input and output of a linear layer. peft's copies are float32 anyway.
 KEPT_ON_PLAIN_PATH = 4
 # Freed blocks that the allocator cannot use again. A GPU's peak does not count them.
-FRAGMENTATION = {"cpu": 1.35, "cuda": 1.0}
+FRAGMENTATION = {"cpu": 1.1, "cuda": 1.0}
 # Library code, kernels and their workspaces, which reading the data and the first step bring in. A toy needs fewer.
 LEAST_RUNTIME_BYTES, RUNTIME_BYTES = 80_000_000, 280_000_000
+NUMBA_BYTES = 130_000_000
 # Of a sharded base: the layer in use, the buffer that it arrived in, and the next on its way.
 GATHERED_LAYERS = 3
 
@@ -69,6 +70,8 @@ class Footprint:
         """All but the activations."""
         weights = self.weights()
         runtime = min(RUNTIME_BYTES, LEAST_RUNTIME_BYTES + 2 * weights)
+        if not self.hardware.is_gpu and fast.supports(self.skeleton.config):
+            runtime += NUMBA_BYTES
         # The adapter, its gradient and Adam's two averages are float32. A step also holds it in bfloat16.
         return self.already_held + runtime + weights + 18 * self.adapter_parameters()
 
@@ -92,6 +95,8 @@ class Footprint:
         widths = _widths(linear_layers(self.skeleton).values())
         if fast.supports(self.skeleton.config):
             layers = tokens * widths * size * fast.ARCHITECTURES[config.model_type]
+            if device == "cpu":  # Attention weights, at their most: of documents that end where they would be dropped.
+                layers += tokens * depth * heads * size * (min(self.row_length, KEPT_KEYS) + BLOCK[device]) / 2
             attention = 4 * size * heads * min(BLOCK[device], tokens) * self.row_length
             loss = (4 + size) * min(TILE[device], tokens * vocabulary) + 16 * tokens * width
             passing = max(attention, loss)
