@@ -1,26 +1,24 @@
 """Texts as unit vectors."""
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from threading import Lock
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from sentence_transformers import SentenceTransformer
-from sentence_transformers.util import batch_to_device
 from tokenizers import Tokenizer
-from transformers.utils import cached_file
 
 from domainlm.errors import InputError, first_line
+from domainlm.models.bert import Bert
 from domainlm.models.chat import well_formed
-from domainlm.models.hardware import choose_hardware
-from domainlm.models.loading import bars_only_if_slow
+from domainlm.models.hardware import Hardware, choose_hardware
 from domainlm.models.sources import ModelSource, resolve
+
+if TYPE_CHECKING:
+    from domainlm.models.sentence_encoder import SentenceEncoder
 
 Role = Literal["query", "document"]
 Vectors = NDArray[np.float32]
@@ -38,28 +36,20 @@ _UNRELATED = (
 class Embedder:
     """A sentence-transformers model. Threads may share one."""
 
-    @bars_only_if_slow()
     def __init__(self, model: str | ModelSource) -> None:
         source, hardware = resolve(model) if isinstance(model, str) else model, choose_hardware()
         try:
-            _require_safetensors(source)
-            self.model = SentenceTransformer(
-                source.base,
-                revision=source.revision,
-                device=str(hardware.device),
-                model_kwargs={"use_safetensors": True, "dtype": hardware.dtype},
-            ).eval()
-            self._counter = Tokenizer.from_str(self.model.tokenizer.backend_tokenizer.to_str())
+            self.encoder = Bert.load(source, hardware) or _with_library(source, hardware)
+            self._counter = Tokenizer.from_str(self.encoder.tokenizer.to_str())
         except (OSError, ValueError, AttributeError, SafetensorError) as error:
             raise InputError(
                 f"{source.base}: cannot be loaded as an embedder ({first_line(error)}). Choose another."
             ) from error
         self._counter.no_truncation()
         self._counter.no_padding()
-        self._lock = Lock()
-        self._prefixes = _prefixes(source, self.model.prompts)
+        self._prefixes = _prefixes(source, self.encoder.prompts)
         reserved = max(len(self._counter.encode(prefix)) for prefix in self._prefixes.values())
-        self.max_tokens: int = (self.model.max_seq_length or 512) - reserved
+        self.max_tokens: int = self.encoder.max_length - reserved
         """How many of a text's own tokens the model reads."""
 
     def count(self, texts: Sequence[str]) -> list[int]:
@@ -90,27 +80,19 @@ class Embedder:
         order = sorted(range(len(texts)), key=lambda n: -lengths[n])
         done = 0
         while done < len(order):
-            size = max(1, _BATCH_TOKENS[self.model.device.type] // lengths[order[done]])
+            size = max(1, _BATCH_TOKENS[self.encoder.device.type] // lengths[order[done]])
             yield order[done : done + size]
             done += size
 
     @torch.inference_mode()
     def _forward(self, texts: list[str], prefix: str) -> Vectors:
-        with self._lock:  # A fast tokenizer sets its own truncation and padding at each call.
-            features = self.model.preprocess(texts, prompt=prefix or None)
-        pooled = self.model(batch_to_device(features, self.model.device))["sentence_embedding"]
-        return torch.nn.functional.normalize(pooled.float(), dim=1).cpu().numpy()
+        return torch.nn.functional.normalize(self.encoder(texts, prefix).float(), dim=1).cpu().numpy()
 
 
-def _require_safetensors(source: ModelSource) -> None:
-    """For a module with weights of its own, sentence-transformers would fall back on a pickle."""
-    try:
-        modules = json.loads(Path(cached_file(source.base, "modules.json", revision=source.revision)).read_bytes())
-    except OSError:  # A plain encoder, which gets mean pooling.
-        return
-    for module in modules:
-        if module["path"] and not module["type"].endswith(("Pooling", "Normalize")):
-            cached_file(source.base, f"{module['path']}/model.safetensors", revision=source.revision)
+def _with_library(source: ModelSource, hardware: Hardware) -> "SentenceEncoder":
+    from domainlm.models.sentence_encoder import SentenceEncoder
+
+    return SentenceEncoder(source, hardware)
 
 
 def _prefixes(source: ModelSource, prompts: dict[str, str | None]) -> dict[Role, str]:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sentence_transformers import SentenceTransformer
 from transformers import BertForSequenceClassification
 
 from domainlm import Index, InputError, build_index, search
@@ -155,8 +156,8 @@ def test_only_a_cross_encoder_is_taken_as_a_reranker(library, embedder, tmp_path
 
 
 def test_vectors_are_the_librarys_whatever_the_batch(embedder):
-    loaded, texts = Embedder(embedder), ["fee " * (n * 7 % 90) + "order" for n in range(30)]
-    assert np.allclose(loaded.embed(texts), loaded.model.encode(texts, normalize_embeddings=True), atol=0.01)
+    library, texts = SentenceTransformer(embedder), ["fee " * (n * 7 % 90) + "order" for n in range(30)]
+    assert np.allclose(Embedder(embedder).embed(texts), library.encode(texts, normalize_embeddings=True), atol=0.01)
 
 
 def test_an_embedders_pickled_weights_are_not_loaded(tmp_path):
