@@ -131,9 +131,6 @@ class Catalogue:
         self.owners: Rows = np.array(self._select("document FROM passages"), np.int32).ravel()
         """Each passage's document."""
 
-    def close(self) -> None:
-        self._database.close()
-
     @cached_property
     def listing(self) -> list[tuple[str, str, dict[str, Any]]]:
         """Each document's id, source and metadata."""

@@ -1,7 +1,7 @@
 """The numbers of sections and clauses, where they open one and where a text cites one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 # The lower a rank, the larger the part. Markdown's headings take 1 to 6.
@@ -18,7 +18,7 @@ _SUBPARTS = r"(?:\([A-Za-z\d]{1,5}\))"
 _UNIT = r"(?:[mb]illion|per ?cent|times|[mk]?g|mcg|m[lL]|years|months|days)\b"
 _OPENING = re.compile(
     rf"""(?:
-      (?P<kind>(?i:{_KINDS}))\s*(?P<name>{_NAME}){_SUBPARTS}* (?:[.:]|\s*[-–—])? (?=\s*$|\s+[^a-z\s,;])
+      (?P<kind>(?ai:{_KINDS}))\s*(?P<name>{_NAME}){_SUBPARTS}* (?:[.:]|\s*[-–—])? (?=\s*$|\s+[^a-z\s,;])
     | (?P<decimal>\d{{1,3}}[A-Z]?(?:\.\d{{1,3}}[A-Z]?){{1,5}})\.? (?=\s*$|\s+(?!{_UNIT})[^\d\s%]|[A-Z])
     | (?P<whole>\d{{1,3}})[.)] (?=\s|$|[A-Z])
     | (?P<open>\()? (?P<item>\d{{1,2}}|[A-Za-z]|[ivx]{{2,5}}|[IVX]{{2,5}}) (?(open)\)|[.)](?=\s))
@@ -27,12 +27,14 @@ _OPENING = re.compile(
     re.VERBOSE,
 )
 _CITATION = re.compile(
-    rf"""(?:(?<![a-z])(?:sub)?(?P<kind>{_KINDS})s?\s*(?P<name>{_NUMBER}|(?<=\s)(?:[ivxl]{{1,6}}|[a-z])(?!['’]))\b
+    rf"""(?:(?<![a-z])(?:sub)?(?P<kind>(?a:{_KINDS}))s?\s*(?P<name>{_NUMBER}|(?<=\s)(?:[ivxl]{{1,6}}|[a-z])(?!['’]))\b
          | (?<![\w.$])(?P<bare>\d+(?:\.\d+){{2,}}|{_NUMBER}(?={_SUBPARTS})))
         (?:\ (?=\())? (?P<subparts>{_SUBPARTS}*)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _OF_ANOTHER_TEXT = re.compile(r"\s+of\s+(?:the\s+(?!Agreement\b)[A-Z]|title\s+\d)")
+_DOTTED = re.compile(r"(\d{1,3}|[A-Za-z]|[ivxIVX]{2,5})\.(?!\d)")
+_ROMAN_NEIGHBOURS = {"v": ("iv", "vi"), "x": ("ix", "xi"), "V": ("IV", "VI"), "X": ("IX", "XI")}
 _ROMAN_DIGITS = {"i": 1, "v": 5, "x": 10, "l": 50}
 
 
@@ -72,6 +74,19 @@ def read_label(text: str, last_letter: str = "") -> Label | None:
     return Label(
         ITEM, (found["open"] or "") + (style.upper() if item.isupper() else style), f"({item.lower()})", found.end()
     )
+
+
+def strays(sentences: Iterable[str]) -> set[str]:
+    """The marks such as "86." and "P." that open a sentence, and are in no series: a page, a note or an initial."""
+    marks = {found[1] for sentence in sentences if (found := _DOTTED.match(sentence))}
+
+    def neighbours(mark: str) -> list[str]:
+        if mark.isdigit():
+            return [f"{int(mark) + step:0{width}}" for step in (-1, 1) for width in (1, len(mark))]
+        return [chr(ord(mark) - 1), chr(ord(mark) + 1), *_ROMAN_NEIGHBOURS.get(mark, ())]
+
+    doubtful = (mark for mark in marks if (mark.isdigit() or len(mark) == 1) and mark not in tuple("1aAiI"))
+    return {f"{mark}." for mark in doubtful if marks.isdisjoint(neighbours(mark))}
 
 
 def citations(text: str) -> Iterator[Citation]:

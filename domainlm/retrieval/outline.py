@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from domainlm.retrieval.labels import CLAUSE, ITEM, Label, read_label
+from domainlm.retrieval.labels import CLAUSE, ITEM, Label, read_label, strays
 from domainlm.text.sentences import Span, is_row, sentence_spans
 
 MAX_HEADING = 120  # Characters.
@@ -74,14 +74,15 @@ def is_heading(sentence: str) -> bool:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text, self.spans = text, sentence_spans(text)
+        self.strays = strays(text[start:end] for start, end in self.spans)
         self.found = Outline()
         self.open: list[_Part] = []
         self.header: Span | None = None
         self.header_rows = 0
 
     def read(self) -> Outline:
-        for start, end in sentence_spans(self.text):
+        for start, end in self.spans:
             self.found.sentences.append(self._sentence(start, end))
         self._close(0)
         return self.found
@@ -95,6 +96,10 @@ class _Reader:
         self.header = None
         is_line = starts_line and not self.text[end : end + 80].partition("\n")[0].strip()
         label, heading, is_bare = self._label(text, is_line)
+        # One clause may be all that a document gives of a series, but then as a heading, or at its start or after one.
+        is_set_apart = not before or before.introduces or (is_line and is_bare)
+        if label and text[: label.end] in self.strays and not is_set_apart:
+            label, is_bare = None, False
         if label:
             self._open(label, start, heading)
             opens = _opening(label, is_titled=bool(label.key) and len(heading) > label.end + 1)

@@ -43,7 +43,6 @@ def check_question(question: str) -> None:
 
 
 def parse(question: str, names: Names, embed: Callable[[Sequence[str]], Vectors]) -> Query:
-    check_question(question)
     asked = words(question)
     naming = names.find(question, asked)
     rest = [word for place, word in enumerate(asked) if place not in naming.places]

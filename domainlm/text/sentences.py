@@ -17,8 +17,8 @@ def _set(words: str) -> frozenset[str]:
 
 _NEVER_LAST = _set("v vs mr mrs ms messrs dr drs prof hon cf e.g i.e viz approx ca incl excl mt ex rel sen gov")
 _BEFORE_A_NUMBER = _set(
-    "no nos sec secs art arts par para paras ch chap cl pt pts p pp vol fig figs tab ref eq ed tit subd subsec id op "
-    "jan feb mar apr jun jul aug sep sept oct nov dec rule how wall pet wheat stat ann pub tel ext est max min"
+    "no nos sec secs art arts par para paras ch chap cl pt pts p pp n nn vol fig figs tab ref eq ed tit subd subsec id "
+    "op jan feb mar apr jun jul aug sep sept oct nov dec rule how wall pet wheat stat ann pub tel ext est max min"
 )
 _SELDOM_LAST = _set(
     "inc corp co cos ltd llc plc bros jr sr st ave blvd dept univ assn ass'n nat'l int'l al a.m p.m ph.d esq fed reg "

@@ -32,7 +32,7 @@ _DATES = [
     )
 ]
 _REFERENCE = re.compile(r"(?<![\w.])\d+(?:\.\d+){2,}|(?i:(?<=section\s)|(?<=§\s)|(?<=§)|(?<=clause\s))\d+\.\d+")
-_SCALE = re.compile(rf"\s+({'|'.join(SCALES)})\b", re.IGNORECASE)
+_SCALE = re.compile(rf"\s+((?ai:{'|'.join(SCALES)}))\b")
 _OPENS_BRACKET = re.compile(r"\s*\(.?")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 _GAP = re.compile(r"[ -]")

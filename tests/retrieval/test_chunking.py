@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -111,3 +112,19 @@ def test_a_table_of_contents_is_not_the_section():
 
 def test_a_sentence_that_opens_with_a_citation_is_no_heading():
     assert headings_at("3. Term\n\nSection 9 shall survive.\nIt binds heirs.", "binds") == ("3. Term",)
+
+
+@pytest.mark.parametrize(
+    "stray", ["See Brief 26, and n. 17.", "See 83 Stat.\n\n86. It deals with water.", "It was so held. P. 20."]
+)
+def test_a_page_or_a_note_that_ends_a_citation_opens_no_section(stray):
+    found = outline(f"1. The Compact applies. {stray}\n\nSo we affirm. 2. The statutes stand.")
+    assert {sentence.headings for sentence in found.sentences} == {("1.",), ("2.",)}
+    assert set(found.sections) == {"1", "2"}
+
+
+@pytest.mark.parametrize(
+    "text", ["14. The fee is due.", "It now reads:\n14. The fee is due.", "So.\n\n14. Fees\n\nPay."]
+)
+def test_a_clause_may_stand_without_its_neighbours(text):
+    assert set(outline(text).sections) == {"14"}

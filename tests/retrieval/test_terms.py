@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from domainlm.retrieval.labels import citations
+from domainlm.retrieval.labels import broader, citations, read_label
 from domainlm.retrieval.terms import terms_of, words
 
 
@@ -52,3 +52,17 @@ def test_words_know_their_offsets(text):
 )
 def test_citations_are_read_however_they_are_written(text, keys):
     assert [citation.key for citation in citations(text)] == keys
+
+
+# Python's patterns take İ, ı and ſ for i and s in any letter case, and `lower` does not.
+KINDS = ["Section", "ARTİCLE", "Exhıbit", "ſection", "Art.", "§", "item"]
+LABELS = st.lists(st.sampled_from([*KINDS, *" .()-", "4", "4.2", "IV", "(a)", "(iv)", "B", "٣", "of the Act"]))
+
+
+@given(st.sampled_from(KINDS), LABELS.map("".join))
+def test_any_text_has_labels_and_citations_that_lie_within_it(kind, rest):
+    for text in (rest, f"{kind} 4 {rest}"):
+        assert (label := read_label(text)) is None or 0 < label.end <= len(text)
+        for citation in citations(text):
+            assert 0 <= citation.start < citation.end <= len(text)
+            assert all(citation.key.startswith(wider) for wider in broader(citation.key))

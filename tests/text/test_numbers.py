@@ -1,6 +1,8 @@
 from decimal import Decimal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from domainlm.text.numbers import spoken_numbers, stated_scale, written_numbers
 
@@ -62,3 +64,30 @@ def test_spoken_numbers_have_every_reading(text, values):
 )
 def test_a_scale_is_stated_only_by_one_heading(text, scale):
     assert stated_scale(text) == scale
+
+
+@given(
+    st.decimals(-(10**9), 10**9, places=2),
+    st.sampled_from(["{:f}", "{:,f}"]),
+    st.sampled_from([("", "1"), ("%", "0.01"), (" per cent", "0.01"), (" Million", "1e6"), ("bn", "1e9")]),
+)
+def test_a_written_number_reads_back_with_its_span(figure, form, scale):
+    written = form.format(figure) + scale[0]
+    [number] = written_numbers(text := f"It was {written}, they say.")
+    assert (number.value, text[number.start : number.end]) == (figure * Decimal(scale[1]), written)
+
+
+def spelt(number):
+    small = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+    words = dict(enumerate(f"{small} seventeen eighteen nineteen".split(), 1))
+    tens = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+    words |= dict(zip(range(20, 100, 10), tens, strict=True))
+    for size, name in ((1000, "thousand"), (100, "hundred")):
+        if number >= size:
+            return f"{spelt(number // size)} {name}" + (f" and {spelt(number % size)}" if number % size else "")
+    return words.get(number) or f"{words[number - number % 10]}-{words[number % 10]}"
+
+
+@given(st.integers(1, 999_999), st.sampled_from([str, str.title, str.upper]))
+def test_a_number_in_words_has_one_reading(number, case):
+    assert [found.value for found in spoken_numbers(case(f"Pay {spelt(number)} dollars."))] == [number]
