@@ -27,7 +27,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        error.filename = str(path)
+        if error.filename in (None, str(partial)):  # Any other is a file that the caller was reading.
+            error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
