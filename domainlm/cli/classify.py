@@ -9,12 +9,11 @@ from domainlm.cli.model_options import (
     MODEL_HELP,
     ExamplesFile,
     fail_if_all_failed,
-    printable,
     refuse_if_all_bad,
     settings_from,
 )
 from domainlm.cli.options import Json, Overrides
-from domainlm.cli.output import print_json
+from domainlm.cli.output import one_line, print_json
 
 if TYPE_CHECKING:
     from domainlm.prompting.classification import Classification
@@ -47,7 +46,7 @@ def classify(
             print_json(row)
         elif not out:
             verdict = f"{row.label}\t{row.probabilities[row.label]:.2f}" if row.label else "(failed)\t"
-            print(f"{verdict}\t{' '.join(printable(row.text or '')[:100].split())}")
+            print(f"{verdict}\t{one_line(row.text or ''):.100}")
     print(_summary(result), file=sys.stdout if out and not json else sys.stderr)
     fail_if_all_failed(errors)
 

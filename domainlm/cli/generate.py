@@ -7,12 +7,11 @@ from domainlm.cli.model_options import (
     InputFile,
     ModelName,
     fail_if_all_failed,
-    printable,
     refuse_if_all_bad,
     settings_from,
 )
 from domainlm.cli.options import Json, Overrides
-from domainlm.cli.output import print_json
+from domainlm.cli.output import print_json, printable
 from domainlm.errors import InputError
 from domainlm.types import Pick, Token
 

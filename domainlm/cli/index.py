@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import domainlm
+from domainlm.cli.model_options import settings_from
 from domainlm.cli.options import Json, Overrides, Overwrite
 from domainlm.cli.output import print_json
 
@@ -22,9 +23,7 @@ def index(
     json: Json = False,
 ) -> None:
     """Index documents for search and ask. Run it again to take in what changed."""
-    from domainlm.settings import parse_overrides
-
-    keys = parse_overrides(overrides or ()) | ({"embedder": embedder} if embedder else {})
+    keys = settings_from(overrides, {"embedder": embedder})
     built = domainlm.build_index(sources, out, add=add, column=column, overrides=keys, overwrite=overwrite)
     if json:
         return print_json(built)

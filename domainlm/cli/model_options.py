@@ -1,17 +1,19 @@
 """What the commands that run a model have in common."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from domainlm.cli.output import printable as printable
 from domainlm.errors import Failure, InputError
 
 MODEL_HELP = "A hub name, a model folder, a run, provider:name, or openai:name@URL."
 
 ModelName = Annotated[str, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
+OptionalModel = Annotated[str | None, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
+StrategyName = Annotated[str | None, Option(metavar="NAME", help="How the model reasons. See 'prompt'.")]
 InputFile = Annotated[
     Path | None, Option("--input", metavar="FILE", help="A table or text file: a result for each row.")
 ]
@@ -45,8 +47,3 @@ def refuse_if_all_bad(errors: Sequence[Failure | None]) -> None:
 def fail_if_all_failed(errors: Sequence[Failure | None]) -> None:
     if errors and all(errors):
         raise errors[0]  # type: ignore[misc]
-
-
-def printable(text: str) -> str:
-    """A model's text without what a terminal would obey, or could not encode."""
-    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)

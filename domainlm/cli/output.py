@@ -2,10 +2,15 @@
 
 import json
 import os
+import re
+import shutil
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any
+
+WIDEST = 120  # Columns.
 
 
 def print_json(value: Any) -> None:
@@ -22,6 +27,23 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for name, *figures in (header, *rows):
         print("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]).rstrip())
+
+
+def print_wrapped(text: str, indent: int = 0) -> None:
+    """A document's text. The rows of its tables stay whole."""
+    width, margin = min(shutil.get_terminal_size().columns, WIDEST), " " * indent
+    wrapper = textwrap.TextWrapper(width, margin, margin, break_on_hyphens=False, break_long_words=False)
+    for line in filter(None, map(one_line, printable(text).splitlines())):
+        print(margin + line if line.startswith("|") else wrapper.fill(line))
+
+
+def printable(text: str) -> str:
+    """A model's or a document's text without what a terminal would obey, or could not encode."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def short_path(location: str) -> str:

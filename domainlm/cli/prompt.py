@@ -6,17 +6,16 @@ from typer import Argument, Option
 import domainlm
 from domainlm import files
 from domainlm.cli.model_options import (
-    MODEL_HELP,
     ExamplesFile,
     InputFile,
+    OptionalModel,
     assignments,
     fail_if_all_failed,
-    printable,
     refuse_if_all_bad,
     settings_from,
 )
 from domainlm.cli.options import Json, Overrides
-from domainlm.cli.output import print_json
+from domainlm.cli.output import print_json, printable
 from domainlm.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 
 def prompt(
     strategy: Annotated[str | None, Argument(metavar="[STRATEGY]", help="A bundled name, or a YAML file.")] = None,
-    model: Annotated[str | None, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)] = None,
+    model: OptionalModel = None,
     var: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A variable's value. May repeat.")] = None,
     file: Annotated[list[str] | None, Option(metavar="NAME=PATH", help="A variable from a text file.")] = None,
     input: InputFile = None,

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import domainlm
-from domainlm.cli import search
-from domainlm.cli.ask import OptionalModel, StrategyName
+from domainlm.cli.index_options import Embedder, Rerank, Reranker, open_index
+from domainlm.cli.model_options import OptionalModel, StrategyName, settings_from
 from domainlm.cli.options import Json, Overrides
 from domainlm.cli.output import print_json
 
@@ -19,14 +19,13 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name that clients reach the server by. May repeat.")
     ] = None,
-    rerank: search.Rerank = False,
-    reranker: search.Reranker = None,
-    embedder: search.Embedder = None,
+    rerank: Rerank = False,
+    reranker: Reranker = None,
+    embedder: Embedder = None,
     overrides: Overrides = None,
     json: Json = False,
 ) -> None:
     """Serve a page for asking questions, and an API that OpenAI's clients can use."""
-    from domainlm.settings import parse_overrides
 
     def announce(url: str) -> None:
         if json:
@@ -34,12 +33,12 @@ def serve(
         print(f"Ready at {url}{'' if index else '/v1'} (Ctrl+C stops it)", flush=True)
 
     domainlm.serve(
-        index and search.open_index(index, rerank, reranker, embedder),
+        index and open_index(index, rerank, reranker, embedder),
         model,
         host=host,
         port=port,
         on_ready=announce,
         strategy=strategy,
-        overrides=parse_overrides(overrides or ()),
+        overrides=settings_from(overrides, {}),
         allowed_hosts=allow_host or (),
     )

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import domainlm
-from domainlm.cli.model_options import printable
 from domainlm.cli.options import Json
-from domainlm.cli.output import print_json
+from domainlm.cli.output import one_line, print_json
+from domainlm.errors import InputError
 
 
 def verify(
@@ -23,6 +23,8 @@ def verify(
     """Check each answer against its source, claim by claim."""
     given: dict[str, Any] = {"model": model, "threshold": threshold}
     options = {name: value for name, value in given.items() if value is not None}
+    if rules_only and options:
+        raise InputError(f"--{next(iter(options))} is about a model, and --rules-only loads none. Leave one out.")
     if rules_only:
         options["model"] = None
     verdicts = domainlm.verify(file, **options)
@@ -32,15 +34,11 @@ def verify(
             continue
         print(f"{number}. {'not checked' if verdict.error else 'supported' if verdict.supported else 'NOT supported'}")
         for claim in verdict.claims:
-            print(f"   {claim.status:<13}{_line(claim.text)}")
+            print(f"   {claim.status:<13}{one_line(claim.text)}")
             if not claim.supported:
-                print(f"{'':<16}why: {_line(claim.reason)}")
+                print(f"{'':<16}why: {one_line(claim.reason)}")
             if claim.status != "quoted":
                 for excerpt in claim.evidence:
-                    print(f"{'':<16}source {excerpt.start}-{excerpt.end}: {_line(excerpt.text)}")
+                    print(f"{'':<16}source {excerpt.start}-{excerpt.end}: {one_line(excerpt.text)}")
     if not json:
         print(f"\n{sum(verdict.supported for verdict in verdicts):,} of {len(verdicts):,} answers are supported.")
-
-
-def _line(text: str) -> str:
-    return printable(" ".join(text.split()))

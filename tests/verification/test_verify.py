@@ -87,3 +87,7 @@ def test_a_file_with_no_usable_row_is_refused(cli, tmp_path, rows, cause):
 def test_a_missing_file_and_a_bad_threshold_are_refused(cli):
     assert "no such file" in cli("verify", "absent.jsonl").refusal()
     assert "threshold" in cli("verify", "absent.jsonl", "--threshold", "90").refusal()
+
+
+def test_a_models_options_are_refused_with_rules_only(cli):
+    assert "--threshold is about a model" in cli("verify", "rows.csv", "--rules-only", "--threshold", 0.5).refusal()
