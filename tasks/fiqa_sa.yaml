@@ -4,7 +4,6 @@ credit: Maia et al. 2018. The official test labels are private, so this is a pub
 licence: Non-commercial use
 kind: label
 labels: [negative, neutral, positive]
-likelihood: prior
 instruction: Is each text negative, neutral or positive about the company that is named below it?
 prompt: |
   Text: {{ question }}

@@ -4,7 +4,6 @@ credit: Malo et al. 2014
 licence: CC BY-NC-SA 3.0
 kind: label
 labels: [negative, neutral, positive]
-likelihood: prior
 instruction: Is each sentence of company news negative, neutral or positive for an investor?
 prompt: |
   Sentence: {{ question }}

@@ -26,6 +26,8 @@ STRATEGY_EXAMPLES = 16
 MAX_EXAMPLES = 2000
 MAX_LABELS = 20
 
+_OTHER_NUMBER = re.compile(r"-?\d+(?:[.\s]\d{3})*,\d+|\d[\d.,]*-")  # A decimal comma, or a minus sign at the end.
+
 
 @dataclass(frozen=True)
 class Exam:
@@ -43,8 +45,7 @@ class Exam:
 
     @property
     def labels(self) -> list[str]:
-        labels = self.task.labels
-        return list(dict.fromkeys(labels.values() if isinstance(labels, dict) else labels))
+        return list(dict.fromkeys(self.task.labels.values()))
 
     @property
     def metric(self) -> str:
@@ -97,11 +98,11 @@ def _read(job: Job, source: Source, more_examples: bool) -> Exam:
     needed = DEVELOPMENT_ROWS if shots == "auto" else max(shots, STRATEGY_EXAMPLES * more_examples)
     if needed and task.kind != "retrieval" and (path := source.beside(layout.examples)):
         pool += _items([path], layout, task, are_examples=True)
-    kind = _guess_kind(items, bool(task.labels)) if task.kind == "auto" else task.kind
+    kind = _guess_kind(items, bool(task.labels), source.locations[0]) if task.kind == "auto" else task.kind
     if kind == "label" and not task.labels:
         items, pool, labels = _with_labels(items, pool, source.locations[0])
         instruction = task.instruction or f"Answer each with one of: {', '.join(labels)}."
-        task = task.model_copy(update={"labels": labels, "instruction": instruction})
+        task = task.model_copy(update={"labels": {one: one for one in labels}, "instruction": instruction})
     by_label = kind in ("choice", "label")
     if shots == "auto":
         tested = {item.content for item in items}
@@ -169,15 +170,18 @@ def _worded(task: Task, source: Source) -> tuple[Task, Layout]:
     return task.model_copy(update={"instruction": "\n\n".join(filter(None, parts)), "prompt": prompt}), layout
 
 
-def _guess_kind(items: Sequence[Item], has_labels: bool) -> Kind:
+def _guess_kind(items: Sequence[Item], has_labels: bool, origin: str) -> Kind:
     if all(item.choices for item in items):
         return "choice"
     if any(item.choices for item in items):
         row = next(item.id for item in items if not item.choices)
-        raise InputError(f"Row '{row}' has no choices, and others have. Put each kind in a file of its own.")
+        raise InputError(f"{origin}: row '{row}' has no choices, and others have. Put each kind in its own file.")
     answers = {item.answer.casefold() for item in items}
     if has_labels or answers in ({"0", "1"}, {"yes", "no"}, {"true", "false"}):
         return "label"
+    for answer in sorted(answers):
+        if _OTHER_NUMBER.fullmatch(answer) and not as_number(answer):
+            raise InputError(f"{origin}: the answer '{answer}' would be taken for text. Write numbers as in -1200.5.")
     if all(map(as_number, answers)):
         return "number"
     return "label" if 2 <= len(answers) <= min(MAX_LABELS, len(items) / 2) else "short"

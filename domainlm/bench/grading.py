@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Literal
 
 from domainlm.prompting.answers import UnreadableReply, read_figure, read_text
-from domainlm.text.numbers import Number, written_numbers
+from domainlm.text.numbers import NUMBER, Number, number_at, written_numbers
 
 Fault = Literal["unreadable", "too long", "failed"]
 
@@ -50,11 +51,11 @@ def mark_choice(prediction: str, answer: str) -> Mark:
     return Mark(prediction, float(prediction == answer), prediction == answer)
 
 
-def mark_reply(reply: str, answer: str, tolerance: float, partly: bool) -> Mark:
+def mark_reply(reply: str, answer: str, tolerance: float, partly: bool, question: str = "") -> Mark:
     """A figure is held against a figure, and anything else by its words, which score in part if `partly`."""
     try:
         if reference := as_number(answer):
-            number = read_figure(reply)
+            number = _new_figure(reply, question)
             is_right = same_number(number, reference, tolerance)
             return Mark(f"{number.value:f}", float(is_right), is_right, reply=reply)
         text = read_text(reply)
@@ -110,6 +111,14 @@ def rouge_l(text: str, reference: str) -> float:
         matched = row & places[word]
         row = ((row + matched) | (row - matched)) & everything
     return _f1(len(wanted) - row.bit_count(), len(given), len(wanted))
+
+
+def _new_figure(reply: str, question: str) -> Number:
+    """In "The change in 2019 was 12", the year only repeats the question."""
+    with suppress(UnreadableReply):
+        return read_figure(reply)
+    asked = {number.value for number in written_numbers(question)}
+    return read_figure(NUMBER.sub(lambda found: "" if number_at(found).value in asked else found[0], reply))
 
 
 def _words(text: str) -> list[str]:

@@ -108,7 +108,7 @@ def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -
 
 
 def _lacking(name: str, fields: Mapping[str, Any]) -> InputError:
-    return InputError(f"there is no '{name:.40}' among its fields ({', '.join(fields):.200}). Rename the one that is")
+    return InputError(f"there is no '{name:.40}' among its fields ({', '.join(fields):.200}). Give one that name")
 
 
 def _computed(program: str) -> str:
@@ -142,9 +142,8 @@ def _position(answer: str, choices: Sequence[Choice], numbered_from: int | None)
     raise InputError(f"the answer '{answer:.60}' is not one of the choices{advice}")
 
 
-def _label(answer: str, labels: Sequence[str] | Mapping[str, str]) -> str:
-    by_name = dict(labels) if isinstance(labels, Mapping) else {}
-    for name, label in (by_name | {label: label for label in by_name.values() or labels}).items():
+def _label(answer: str, labels: Mapping[str, str]) -> str:
+    for name, label in (*labels.items(), *((label, label) for label in labels.values())):
         if name.casefold() == answer.casefold():
             return label
     raise InputError(f"the answer '{answer:.60}' is not one of the labels ({', '.join(labels):.200})")

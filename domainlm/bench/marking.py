@@ -23,7 +23,7 @@ def mark_text(exam: Exam, item: Item, text: str) -> Mark:
             return Mark(text, rouge_l(text, item.answer))
         case "grounding":
             return mark_grounded(item, text, "refused" if _REFUSAL.search(text) else "unsupported")
-    return mark_reply(text, item.answer, exam.task.tolerance, partly=exam.task.kind == "short")
+    return mark_reply(text, item.answer, exam.task.tolerance, exam.task.kind == "short", item.question)
 
 
 def mark_grounded(item: Item, text: str, otherwise: str) -> Mark:

@@ -2,13 +2,34 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from domainlm.prompting.templates import Template
+from domainlm.errors import InputError
+from domainlm.prompting.templates import Template, fill
 from domainlm.settings import Location, NameOrLocation, OneOrMany, Settings
 
+
+def _check_shots(value: Any) -> Any:
+    if value != "auto" and not (type(value) is int and 0 <= value < 1000):
+        raise ValueError(f"should be a number under 1,000, or auto, not {value!r:.60}")
+    return value
+
+
+def _check_prompt(template: str) -> str:
+    try:
+        fill(template, dict.fromkeys(("context", "question", "choices", "labels"), "text"))
+    except InputError as error:
+        raise ValueError(f"may use context, question, choices and labels, and {error}") from None
+    return template
+
+
+def _as_labels(value: Any) -> Any:
+    """A list of labels is the mapping of each to itself."""
+    return {str(label): str(label) for label in value} if isinstance(value, list) else value
+
+
 Kind = Literal["auto", "choice", "label", "number", "short", "note", "text", "retrieval", "grounding"]
-Shots = Annotated[int, Field(ge=0, le=1000)] | Literal["auto"]
+Shots = Annotated[int | Literal["auto"], BeforeValidator(_check_shots)]
 Names = Annotated[list[str], OneOrMany]
 Fields = Annotated[list[Template], OneOrMany]
 """Field names, with dots for nested ones, or templates. The first that a row has gives the value."""
@@ -76,9 +97,9 @@ class Method(Settings):
 
     kind: Kind = "auto"
     instruction: Template = ""
-    prompt: Template = PROMPT
-    labels: list[str] | dict[str, str] = []
-    """A mapping goes from what the file says to what the model is to say. By default, they are the file's answers."""
+    prompt: Annotated[Template, AfterValidator(_check_prompt)] = PROMPT
+    labels: Annotated[dict[str, str], BeforeValidator(_as_labels)] = {}
+    """From what the file says to what the model is to say. By default, they are the file's answers."""
     numbered_from: Literal[0, 1] | None = None
     """For answers that give their choice's position."""
     choose_by: Literal["letter", "text"] = "letter"

@@ -101,6 +101,6 @@ def _locate(member: Member) -> tuple[Path, Member]:
                     return bundled[stem], member.model_copy(update={"subset": [one]})
     if plain(name) in known:
         return bundled[known[plain(name)]], member
-    near = get_close_matches(plain(name), known, n=1, cutoff=0.7) or [one for one in known if one in plain(name)]
+    near = get_close_matches(plain(name), known, n=1, cutoff=0.65) or [one for one in known if one in plain(name)]
     advice = f"Did you mean '{known[near[0]]}'?" if near else f"Choose from: {', '.join(bundled)}; or give a file."
     raise InputError(f"Unknown task or suite '{name}'. {advice}")

@@ -41,6 +41,12 @@ def test_a_reply_that_hedges_between_numbers_is_unreadable_and_wrong():
     assert (mark.fault, mark.correct, mark.score) == ("unreadable", False, 0)
 
 
+def test_figures_that_only_repeat_the_question_are_not_its_answer():
+    reply = "The change from 2018 to 2019 was $130 million."
+    assert mark_reply(reply, "130 million", 0, False, "What was the change between 2018 and 2019?").correct
+    assert mark_reply(reply, "130 million", 0, False, "What was the change?").fault == "unreadable"
+
+
 def test_short_text_scores_the_words_that_it_shares():
     assert mark_reply("fixed price contracts", "fixed-price type", 0, partly=True).score == pytest.approx(2 / 3)
 
