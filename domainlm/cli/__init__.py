@@ -3,7 +3,9 @@
 Commands import what they call only when they run, so that `--help` answers at once.
 """
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -61,6 +63,10 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    # Importing torch and transformers makes a million objects that live to the end. Left alone, the collector would
+    # spend a second or two going through them: again and again as they come, and twice more at exit.
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    atexit.register(gc.freeze)
     for library in ("TRANSFORMERS", "HF_HUB"):
         os.environ.setdefault(f"{library}_VERBOSITY", "error")
     if not sys.stderr.isatty():

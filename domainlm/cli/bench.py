@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 import domainlm
-from domainlm.cli.model_options import MODEL_HELP, printable, settings_from
+from domainlm.cli.model_options import MODEL_HELP, settings_from
 from domainlm.cli.options import Json, Overrides, Overwrite
-from domainlm.cli.output import print_json, print_table, short_path
+from domainlm.cli.output import print_json, print_table, printable, short_path
 
 if TYPE_CHECKING:
     from domainlm.bench.results import Benchmark

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import torch
@@ -25,6 +24,11 @@ from transformers.utils.logging import set_tqdm_hook
 from domainlm.errors import InputError, first_line
 from domainlm.models.hardware import Hardware, choose_hardware
 from domainlm.models.sources import ModelSource, resolve
+
+# On some CPUs, importing bitsandbytes downloads a kernel from the hub and runs it, and peft or transformers may import
+# it at any time. We never call that kernel, so the `kernels` package is told that it is local, at an empty path.
+os.environ.setdefault("LOCAL_KERNELS", f"kernels-community/quantization-bitsandbytes={os.devnull}")
+logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
 
 
 def load_config(source: ModelSource) -> PreTrainedConfig:
@@ -48,7 +52,6 @@ def load_tokenizer(source: ModelSource) -> PreTrainedTokenizerBase:
 
 def load_base(source: ModelSource, hardware: Hardware, four_bit: bool = False) -> PreTrainedModel:
     """The model without its adapter, frozen and in eval mode."""
-    bitsandbytes = import_bitsandbytes()
     options: dict[str, Any] = {"dtype": hardware.dtype, "device_map": hardware.device}
     if four_bit:
         options["quantization_config"] = BitsAndBytesConfig(
@@ -60,8 +63,8 @@ def load_base(source: ModelSource, hardware: Hardware, four_bit: bool = False) -
         )
     model = _load_whole(source, **options)
     for module in model.modules():
-        if isinstance(module, bitsandbytes.nn.Linear4bit):
-            # Otherwise one forward pass in eval mode repacks the weights, and later gradients are silently wrong.
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            # Otherwise one forward pass in eval mode repacks 4-bit weights, and later gradients are silently wrong.
             module.support_avx512bf16_for_cpu = False
     if four_bit and not hardware.is_gpu:
         # While one tensor is a view of the mapped file, all of the file's full-size weights stay in memory.
@@ -72,7 +75,6 @@ def load_base(source: ModelSource, hardware: Hardware, four_bit: bool = False) -
 
 def map_base(source: ModelSource) -> PreTrainedModel:
     """The base in its files' own precision. Its weights are then views of the files, and take no memory until read."""
-    import_bitsandbytes()
     return _load_whole(source, dtype="auto", device_map="cpu")
 
 
@@ -85,7 +87,6 @@ def load_classifier(auto_class: Any, name: str) -> tuple[PreTrainedTokenizerBase
 
 def load_skeleton(source: ModelSource) -> PreTrainedModel:
     """The model's modules and shapes, with no weights."""
-    import_bitsandbytes()
     config = load_config(source)
     with torch.device("meta"):
         return AutoModelForCausalLM.from_config(config, trust_remote_code=source.trust_remote_code)
@@ -103,15 +104,8 @@ def padding_token(model: PreTrainedModel) -> int | None:
     return getattr(model.get_input_embeddings(), "padding_idx", None)
 
 
-@cache
 def import_bitsandbytes() -> Any:
-    """Import bitsandbytes before peft or transformers can.
-
-    On some CPUs its import downloads a kernel from the hub and runs it. We never call that kernel, so the
-    `kernels` package is told that it is local, at a path with nothing in it.
-    """
-    os.environ.setdefault("LOCAL_KERNELS", f"kernels-community/quantization-bitsandbytes={os.devnull}")
-    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+    """It takes most of a second, so only what needs it asks."""
     import bitsandbytes
 
     return bitsandbytes
