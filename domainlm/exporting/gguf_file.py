@@ -66,7 +66,8 @@ class GgufFile:
         return rounded(weights(name), DTYPES[kind.name.lower()], name)
 
     def write(self, parts: Parts, weights: Weights, result: Export, run: Mapping[str, Any] | None) -> Export:
-        ends = end_tokens(parts.model, self.tokenizer)
+        ends = [token for token in end_tokens(parts.model, self.tokenizer) if token < len(self.tokenizer)]
+        modelfile = chat_templates.modelfile(self.out.name, self.tokenizer, ends)
         with files.replacing(self.out) as file:
             writer = gguf.GGUFWriter(file.name, self.architecture.name)
             # The file is made to be shared, so its manifest holds no path.
@@ -85,7 +86,7 @@ class GgufFile:
             finally:
                 writer.close()
             self.modelfile.unlink(missing_ok=True)  # An earlier one must not outlive its model.
-        files.write(self.modelfile, chat_templates.modelfile(self.out.name, self.tokenizer, ends))
+        files.write(self.modelfile, modelfile)
         return replace(result, modelfile=str(self.modelfile))
 
     def _earlier_result(self, overwrite: bool) -> dict[str, Any] | None:

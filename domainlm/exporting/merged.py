@@ -93,9 +93,11 @@ class MergedFolder:
 
     def _save(self, parts: Parts, state: Mapping[str, torch.Tensor], folder: Path) -> None:
         source, model = parts.source, load_skeleton(parts.source)
-        model.generation_config = parts.model.generation_config
-        model.generation_config.eos_token_id = end_tokens(parts.model, self.tokenizer) or None
         model.save_pretrained(folder, state_dict={name: state[name] for name in model.state_dict()})
+        # save_pretrained would refuse sampling settings that many published models have, and that load well.
+        generation = parts.model.generation_config
+        generation.eos_token_id = end_tokens(parts.model, self.tokenizer) or None
+        generation.to_json_file(folder / "generation_config.json")
         self.tokenizer.save_pretrained(folder)
         if not self.tokenizer.chat_template:
             files.write(folder / PLAIN_TEMPLATE, plain_template(self.tokenizer))

@@ -128,11 +128,13 @@ def test_the_folder_can_be_shared_and_used_as_a_model(cli, train, tmp_path):
     assert replies[0] == replies[1]
 
 
-def test_a_configuration_that_older_libraries_read_stays_so(tiny_model, tmp_path):
+def test_the_bases_settings_stay_as_older_libraries_read_them(tiny_model, tmp_path):
     base = shutil.copytree(tiny_model(), tmp_path / "base")
     config = json.loads((base / "config.json").read_bytes()) | {"rope_theta": 5e5, "torch_dtype": "float32"}
     del config["rope_parameters"]
     (base / "config.json").write_text(json.dumps(config))
-    domainlm.export(base, tmp_path / "model", dtype="f16")
+    (base / "generation_config.json").write_text('{"temperature": 0.6, "do_sample": false, "eos_token_id": 5}')
+    generation = load(domainlm.export(base, tmp_path / "model", dtype="f16").out).generation_config
+    assert (generation.temperature, generation.eos_token_id) == (0.6, [0, 5])
     written = json.loads((tmp_path / "model" / "config.json").read_bytes())
     assert written == config | {"dtype": "float16", "torch_dtype": "float16"}
