@@ -9,7 +9,7 @@ from torch import Tensor
 
 from domainlm.errors import InputError
 from domainlm.models.hardware import Hardware
-from domainlm.models.loading import import_bitsandbytes, load_base, load_config
+from domainlm.models.loading import import_bitsandbytes, load_base, map_base
 from domainlm.models.local import with_adapter
 from domainlm.models.sources import ModelSource
 
@@ -25,7 +25,7 @@ class Parts:
 
     def __init__(self, source: ModelSource, hardware: Hardware) -> None:
         self.source, self.hardware = source, hardware
-        model = load_base(source, Hardware(torch.device("cpu"), load_config(source).dtype or torch.float32))
+        model = map_base(source)
         self.parameters: dict[str, Tensor] = dict(model.named_parameters(remove_duplicate=False))
         self.distinct = [name for name, _ in model.named_parameters()]
         """The parameters' names, less that of a head that is tied to the embeddings."""

@@ -1,9 +1,18 @@
+import json
 from functools import cache
 
 import pytest
 
 import domainlm
 from tests.tiny import prose
+
+RECIPE = """\
+held_out: {general: general}
+hardware: {precision: float32}
+lora: {rank: 4}
+train: {sequence_length: 64, tokens_per_step: 256, learning_rate: 1e-2, max_steps: 6}
+"""
+REPLIES = {"instruct": {"response": "Granted."}, "reward": {"chosen": "Granted.", "rejected": "Not granted."}}
 
 
 @pytest.fixture(scope="session")
@@ -14,19 +23,16 @@ def train(tiny_model, tmp_path_factory):
         (texts / folder).mkdir()
         for seed in seeds:
             (texts / folder / f"{seed}.txt").write_text(prose(seed))
-    (texts / "recipe.yaml").write_text("""\
-data: documents
-replay: {share: 0}
-held_out: {general: general}
-hardware: {precision: float32}
-lora: {rank: 4}
-train: {sequence_length: 64, tokens_per_step: 256, learning_rate: 1e-2, max_steps: 6}
-""")
+    rows = [{"prompt": prose(seed, 10)} for seed in range(30)]
+    for objective, replies in REPLIES.items():
+        (texts / f"{objective}.jsonl").write_text("".join(json.dumps(row | replies) + "\n" for row in rows))
+        (texts / f"{objective}.yaml").write_text(f"{RECIPE}objective: {objective}\ndata: {objective}.jsonl")
+    (texts / "pretrain.yaml").write_text(f"{RECIPE}data: documents\nreplay: {{share: 0}}")
 
     @cache
-    def run(model=None, **changes):
+    def run(model=None, objective="pretrain", **changes):
         out, overrides = tmp_path_factory.mktemp("run"), {key.replace("__", "."): v for key, v in changes.items()}
-        domainlm.finetune(texts / "recipe.yaml", model=model or tiny_model(), out=out, overrides=overrides)
+        domainlm.finetune(texts / f"{objective}.yaml", model=model or tiny_model(), out=out, overrides=overrides)
         return out
 
     return run

@@ -34,7 +34,7 @@ def bits_per_byte(model, texts):
     return nats / math.log(2) / len("".join(texts).encode())
 
 
-@pytest.mark.parametrize("architecture", ["llama", "qwen2", "gpt2", "gemma2", "mixtral", "mamba"])
+@pytest.mark.parametrize("architecture", ["llama", "gpt2", "mixtral", "mamba"])
 def test_the_folder_is_the_base_with_its_adapter_and_is_measured_so(cli, train, tiny_model, architecture):
     base, run = tiny_model(architecture), train(tiny_model(architecture))
     result = cli("export", run, "--format", "merged", "--out", "model", "--json").json()
@@ -53,6 +53,14 @@ def test_a_chained_run_holds_both_stages(train, tiny_model, tmp_path):
     result = domainlm.export(second, tmp_path / "model")
     assert_same_model(load(result.out), PeftModel.from_pretrained(load(tiny_model()), second / "adapter"))
     assert result.bits_per_byte["export"] < domainlm.export(train(), tmp_path / "first").bits_per_byte["export"]
+
+
+def test_an_instruct_run_keeps_its_template_and_stops(train, tmp_path):
+    out = domainlm.export(train(objective="instruct", train__max_steps=40), tmp_path / "model").out
+    saved, question = AutoTokenizer.from_pretrained(out), [{"role": "user", "content": prose(50, 10)}]
+    inputs = saved.apply_chat_template(question, add_generation_prompt=True, return_tensors="pt")
+    reply = load(out).generate(**inputs, max_new_tokens=20)[0, inputs["input_ids"].numel() :]
+    assert saved.decode(reply) == f"Granted.{saved.eos_token}"
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2"])

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 from filelock import FileLock
@@ -72,17 +70,15 @@ def test_an_interrupted_export_leaves_no_model(cli, train, tmp_path, monkeypatch
     assert cli("export", run, "--out", out).status == 0
 
 
-def test_a_killed_export_is_no_model_and_the_same_command_finishes_it(cli, tiny_model, tmp_path):
-    script = (
-        "import os, sys, domainlm, transformers\n"
-        "transformers.PreTrainedTokenizerFast.save_pretrained = lambda *_: os._exit(9)\n"
-        "domainlm.export(sys.argv[1], 'model')"
-    )
-    assert subprocess.run([sys.executable, "-c", script, tiny_model()], cwd=tmp_path).returncode == 9
-    assert not (tmp_path / "model" / "config.json").exists()
-    assert "did not finish" in cli("generate", "a", "--model", "model").refusal()
-    assert cli("export", tiny_model(), "--out", "model").status == 0
-    assert not (tmp_path / "model" / ".partial").exists()
+def test_a_killed_export_is_no_model_and_the_same_command_finishes_it(cli, tiny_model, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        # What a kill would leave once the weights are written.
+        patch.setattr(PreTrainedTokenizerFast, "save_pretrained", lambda *_: shutil.copytree("model", "killed"))
+        cli("export", tiny_model(), "--out", "model")
+    assert {path.name for path in (tmp_path / "killed").glob("[!.]*")} == {"manifest.json"}
+    assert "did not finish" in cli("generate", "a", "--model", "killed").refusal()
+    assert cli("export", tiny_model(), "--out", "killed").status == 0
+    assert not (tmp_path / "killed" / ".partial").exists()
 
 
 def test_a_run_whose_text_has_moved_is_exported_unmeasured(cli, train, tmp_path):
@@ -124,3 +120,7 @@ def test_a_weight_too_large_for_f16_is_refused(cli, tiny_model, tmp_path):
 def test_another_tools_adapter_is_refused(cli, train, tmp_path):
     shutil.copytree(train() / "adapter", tmp_path / "adapter")
     assert "not from a domainlm run" in cli("export", "adapter", "--out", "model").refusal()
+
+
+def test_a_reward_run_is_refused(cli, train):
+    assert "a reward run" in cli("export", train(objective="reward"), "--out", "model").refusal()
