@@ -31,8 +31,8 @@ class Server:
 
 
 @contextmanager
-def serve(model, context=512):
-    command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", "0", "-t", "1", "-c", str(context)]
+def serve(model):
+    command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", "0", "-t", "1", "-c", "512"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "errors": "replace"}
     with subprocess.Popen(command, **pipes) as process, httpx2.Client(timeout=300, trust_env=False) as client:
         try:

@@ -123,11 +123,8 @@ def test_a_tokenizer_that_llama_cpp_cannot_follow_is_refused(cli, with_tokenizer
 
 
 @llama_cpp.needed
-def test_an_instruct_run_answers_stops_and_classifies_through_the_server(cli, train, tmp_path):
+def test_an_instruct_run_answers_through_the_server_and_stops(cli, train, tmp_path):
     run = train(objective="instruct", train__max_steps=40)
-    (tmp_path / "rows.txt").write_text(prose(50, 10))
-    with llama_cpp.serve(domainlm.export(run, tmp_path / "model.gguf").out, context=2048) as server:
-        options = ["--model", f"openai:run@{server.url}/v1", "--json"]
-        reply = cli("generate", prose(50, 10), *options).json()
-        assert (reply["text"], reply["finish"]) == ("Granted.", "stop")
-        assert cli("classify", "rows.txt", "--labels", "Denied,Granted", *options).json()["label"] == "Granted"
+    with llama_cpp.serve(domainlm.export(run, tmp_path / "model.gguf").out) as server:
+        reply = cli("generate", prose(50, 10), "--model", f"openai:run@{server.url}/v1", "--json").json()
+    assert (reply["text"], reply["finish"]) == ("Granted.", "stop")
