@@ -18,7 +18,7 @@ from domainlm.exporting.chat_templates import plain_template
 from domainlm.exporting.results import Export
 from domainlm.exporting.weights import DTYPES, Parts, Weights, rounded
 from domainlm.models.hardware import Hardware
-from domainlm.models.loading import load_skeleton
+from domainlm.models.loading import bars_only_if_slow, load_skeleton
 from domainlm.models.local import end_tokens
 from domainlm.models.sources import MERGED
 from domainlm.progress import progress, size
@@ -91,6 +91,7 @@ class MergedFolder:
                 advance()
         return {name: merged[parameter] for name, parameter in parts.parameters.items()} | parts.buffers
 
+    @bars_only_if_slow()
     def _save(self, parts: Parts, state: Mapping[str, torch.Tensor], folder: Path) -> None:
         source, model = parts.source, load_skeleton(parts.source)
         model.save_pretrained(folder, state_dict={name: state[name] for name in model.state_dict()})

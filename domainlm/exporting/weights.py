@@ -77,7 +77,7 @@ def rounded(weight: Tensor, dtype: torch.dtype, name: str) -> Tensor:
     """A float32 weight in `dtype`. Each value goes up or down at random, more often to the nearer side.
 
     The base's values are 16-bit ones already. Rounding to the nearest would put each of them back wherever the adapter
-    moved it by less than half a step, which for a short run is most of them. This way the change is kept on average.
+    moved it by less than half a step, which can undo most of a short run. This way the change is kept on average.
     """
     if steps := round(torch.finfo(dtype).eps / torch.finfo(torch.float32).eps) - 1:
         generator = torch.Generator(weight.device).manual_seed(0)
