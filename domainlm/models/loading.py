@@ -1,10 +1,10 @@
 """Loading models with transformers. No pickle is read, and no remote code runs unasked."""
 
+import json
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -29,6 +29,7 @@ from domainlm.models.sources import ModelSource, resolve
 # it at any time. We never call that kernel, so the `kernels` package is told that it is local, at an empty path.
 os.environ.setdefault("LOCAL_KERNELS", f"kernels-community/quantization-bitsandbytes={os.devnull}")
 logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+_TEMPLATE, _TOKENIZER_CONFIG = "chat_template.jinja", "tokenizer_config.json"
 
 
 def load_config(source: ModelSource) -> PreTrainedConfig:
@@ -43,10 +44,11 @@ def load_tokenizer(source: ModelSource) -> PreTrainedTokenizerBase:
     # Given a folder with no tokenizer files, transformers makes an empty tokenizer and says nothing.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{source.base}: the tokenizer is missing. Save it beside the model.")
-    if source.adapter and (source.adapter / "chat_template.jinja").is_file():
+    if source.adapter and all((source.adapter / name).is_file() for name in (_TEMPLATE, _TOKENIZER_CONFIG)):
         # The adapter was trained in this template, which may not be the base's.
-        saved = _load(AutoTokenizer, replace(source, base=str(source.adapter), revision=None), "tokenizer")
-        tokenizer.chat_template, tokenizer.eos_token = saved.chat_template, saved.eos_token
+        tokenizer.chat_template = (source.adapter / _TEMPLATE).read_text("utf-8")
+        if isinstance(end := json.loads((source.adapter / _TOKENIZER_CONFIG).read_bytes()).get("eos_token"), str):
+            tokenizer.eos_token = end
     return tokenizer
 
 

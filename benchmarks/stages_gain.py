@@ -1,0 +1,57 @@
+"""Does each later stage do its job on a real model? Every figure is on examples that were held out.
+
+    python benchmarks/stages_gain.py Sentences_50Agree.txt qa_one-turn_data.json --out FOLDER
+
+Runs that FOLDER holds already are not trained again.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from stages_data import as_instructions, questions, sentiment_pairs, write_rows
+
+import domainlm
+
+BASE = "HuggingFaceTB/SmolLM2-135M"
+
+
+def train(recipe, name, rows, model, settings):
+    data = write_rows(args.out / f"{name}.jsonl", rows)
+    (args.out / "general.txt").write_text(" ".join(row.get("prompt", "") for row in pairs[-3:]))
+    overrides = {"held_out.general": args.out / "general.txt", "train.epochs": 1} | settings
+    run = domainlm.finetune(f"recipes/{recipe}.yaml", data=data, model=model, out=args.out / name, overrides=overrides)
+    figures = ", ".join(f"{key} {one['base']:.3f} → {one['adapted']:.3f}" for key, one in run.measures.items())
+    print(f"{name}: {run.steps} steps, {run.held_out_examples} held out: {figures}", flush=True)
+    return run.out
+
+
+def show_form(model, unseen):
+    replies = domainlm.generate([pair["prompt"] for pair in unseen], model, max_tokens=24)
+    in_form = sum(bool(re.fullmatch(r"Verdict: (good|bad) news\.", reply.text)) for reply in replies)
+    ended = sum(reply.finish == "stop" for reply in replies)
+    right = sum(reply.text == pair["chosen"] for reply, pair in zip(replies, unseen, strict=True))
+    print(f"{Path(model).name}, of {len(unseen)} replies: {in_form} in form, {ended} ended, {right} right", flush=True)
+
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("phrasebank")
+parser.add_argument("halueval")
+parser.add_argument("--out", type=Path, required=True)
+args = parser.parse_args()
+args.out.mkdir(exist_ok=True)
+pairs = sentiment_pairs(args.phrasebank)
+for_instruct, for_pairs, unseen = pairs[:120], pairs[120:420], pairs[620:680]
+
+instructed = train("instruct", "instruct", as_instructions(for_instruct), BASE, {})
+show_form(BASE, unseen)
+show_form(instructed, unseen)
+show_form(train("prefer", "prefer", for_pairs, instructed, {"train.learning_rate": 2e-4}), unseen)
+reward = train("reward", "reward", for_pairs, instructed, {})
+
+policy = {"train.max_steps": 8, "train.tokens_per_step": 1280, "held_out.share": 0.4}
+prompts = [{"prompt": pair["prompt"]} for pair in pairs[720:920]]
+settings = policy | {"policy.reward": reward, "policy.max_tokens": 10, "held_out.tokens": 6144}
+show_form(train("policy", "policy-reward-run", prompts, instructed, settings), unseen)
+settings = policy | {"train.max_steps": 10, "train.tokens_per_step": 2048, "held_out.tokens": 10_240}
+train("policy", "policy-verify", questions(args.halueval), f"{BASE}-Instruct", settings)
