@@ -65,12 +65,11 @@ def finetune(
     work = partial(_finetune, settings, overwrite)
     if (count := _processes(settings)) > started_processes():
         launch(work, count, settings.hardware.device)
+        result = (artifacts.read_manifest(Path(str(settings.out))) or {})["result"]
     else:
         with join(settings.hardware.device) as team:
-            work(team)
-    manifest = artifacts.read_manifest(Path(str(settings.out)))
-    assert manifest, "the run has finished"
-    return TypeAdapter(Run).validate_python(manifest["result"] | {"out": settings.out})
+            result = work(team)
+    return TypeAdapter(Run).validate_python(result | {"out": settings.out})
 
 
 def _processes(recipe: Recipe) -> int:
@@ -80,7 +79,7 @@ def _processes(recipe: Recipe) -> int:
     return max(wanted, started)
 
 
-def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> None:
+def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> dict[str, Any]:
     """Every process runs this. The first alone writes, and builds the caches."""
     folder = Path(str(recipe.out))
     with ExitStack() as lock:
@@ -88,9 +87,9 @@ def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> None:
         job = team.in_turn(partial(prepare, recipe, find_devices(recipe.hardware, team)))
         identity = team.lead(lambda: _identity(job))
         team.together(lambda: _check_machine(job, identity))
-        if team.lead(lambda: artifact.earlier_result(identity, overwrite)):
+        if result := team.lead(lambda: artifact.earlier_result(identity, overwrite)):
             log.info(f"{folder} holds this run already. Add --overwrite to train it again.")
-            return
+            return result
         team.lead(lambda: artifacts.require_space(folder, DISK_BYTES_PER_PARAMETER * job.plan.adapter_parameters))
         log.info(_describe(job.plan))
         try:
@@ -106,6 +105,7 @@ def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> None:
                 f"The GPU ran out of memory. To go on with less, add --set hardware.memory_gb={less:.1f}."
             ) from None
         team.lead(lambda: _finish(artifact, run, job))
+        return asdict(run)
 
 
 def _check_machine(job: Job, identity: Mapping[str, Any]) -> None:

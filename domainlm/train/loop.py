@@ -107,17 +107,8 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
                     best = {"step": step, "held_out_loss": held_out_loss}
                     team.lead(partial(save_adapter, learner.model, folder / ADAPTER, best))
             if journal:
-                journal.log(
-                    Step(
-                        step,
-                        tokens,
-                        seconds,
-                        learning_rate=rate,
-                        gradient_norm=norm,
-                        held_out_loss=held_out_loss,
-                        **figures,
-                    )
-                )
+                logged = {"learning_rate": rate, "gradient_norm": norm, **figures}
+                journal.log(Step(step, tokens, seconds, held_out_loss=held_out_loss, **logged))
             shown = "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
             advance(1, f"step {step:,}/{steps:,}  {shown}  {tokens / seconds:,.0f} tokens/s")
 
