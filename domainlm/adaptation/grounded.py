@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from domainlm.readers import mend
 from domainlm.readers.results import Refusal
 from domainlm.readers.tables.columns import as_text, plain_name
 from domainlm.verification.verifying import Verifier
@@ -83,7 +84,7 @@ def is_refusal(reply: str, question: str) -> bool:
 
 
 def _passages(row: Mapping[str, Any]) -> str:
-    return next((text.strip() for name in _PASSAGES if (text := as_text(row.get(name)))), "")
+    return next((mend(text).strip() for name in _PASSAGES if (text := as_text(row.get(name)))), "")
 
 
 def _words(text: str) -> list[str]:
