@@ -42,7 +42,7 @@ def row(model, method, devices, gigabytes, rate):
     try:
         plan = domainlm.plan("recipes/finance.yaml", model=model, devices=devices, overrides=settings)
     except domainlm.InputError:
-        return "does not fit | | |"
+        return "| does not fit | |"
     skeleton = load_skeleton(resolve(str(model)))
     weights = skeleton.num_parameters(exclude_embeddings=True)
     attention = skeleton.config.num_hidden_layers * skeleton.config.hidden_size * LENGTH
@@ -50,7 +50,7 @@ def row(model, method, devices, gigabytes, rate):
     operations = (4 + 2 * plan.activation_checkpointing) * weights + 6 * (plan.adapter_parameters + attention)
     batch = f"{plan.micro_batch_tokens:,}{', checkpointed' * plan.activation_checkpointing}"
     hours = 1e9 * operations / (devices * rate) / 3600
-    return f"{(plan.parallel or '').upper()} | {batch} | {plan.peak_memory_bytes / 1e9:.0f} GB | {hours:,.0f} h"
+    return f"{(plan.parallel or '').upper()} | {batch} | {plan.peak_memory_bytes / 1e9:.0f} GB | {hours:,.1f} h"
 
 
 if __name__ == "__main__":

@@ -55,3 +55,5 @@ settings = policy | {"policy.reward": reward, "policy.max_tokens": 10, "held_out
 show_form(train("policy", "policy-reward-run", prompts, instructed, settings), unseen)
 settings = policy | {"train.max_steps": 10, "train.tokens_per_step": 2048, "held_out.tokens": 10_240}
 train("policy", "policy-verify", questions(args.halueval), f"{BASE}-Instruct", settings)
+settings = {"train.learning_rate": 2e-4, "prefer.imitation": 1}
+show_form(train("prefer", "prefer-imitation", for_pairs, instructed, settings), unseen)

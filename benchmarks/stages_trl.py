@@ -60,11 +60,12 @@ def main():
     parser.add_argument("mode", choices=MODES)
     parser.add_argument("halueval")
     parser.add_argument("--trl", required=True, metavar="PYTHON")
+    parser.add_argument("--only", choices=MODES["losses"][0])
     args = parser.parse_args()
     objectives, precision, tokens, count = MODES[args.mode]
     pairs = answer_pairs(args.halueval)
 
-    for objective in objectives:
+    for objective in [args.only] if args.only else objectives:
         rows = as_instructions(pairs) if objective == "instruct" else pairs
         with tempfile.TemporaryDirectory() as name:
             steps, preparation, batches = run_domainlm(objective, rows, Path(name), precision, tokens, count)

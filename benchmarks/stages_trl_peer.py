@@ -25,9 +25,10 @@ times = []
 def as_row(question, *replies):
     asked = [{"role": "user", "content": question}]
     if is_reward:
-        return dict(
-            zip(["chosen", "rejected"], ([*asked, {"role": "assistant", "content": r}] for r in replies), strict=True)
-        )
+        # The score is read at the reply's last token. Given messages, TRL would read it past the end of the turn.
+        wholes = ([*asked, {"role": "assistant", "content": reply}] for reply in replies)
+        tokens = (tokenizer.apply_chat_template(w, continue_final_message=True, return_dict=False) for w in wholes)
+        return dict(zip(["chosen_ids", "rejected_ids"], tokens, strict=True))
     # As text, a reply ends with its EOS. As messages, TRL would also put loss on the line break that follows that.
     prompt = tokenizer.apply_chat_template(asked, tokenize=False, add_generation_prompt=True)
     names = ["completion"] if work.objective == "instruct" else ["chosen", "rejected"]

@@ -56,10 +56,8 @@ def _pieces(recipe: Recipe, dialogue: Dialogue, talk: Talk) -> list[Piece]:
         match recipe.objective:
             case "instruct":
                 return talk.every_reply(dialogue.whole)
-            case "prefer":
+            case "prefer" | "reward":
                 return [talk.reply(dialogue.messages, reply) for reply in dialogue.replies]
-            case "reward":
-                return [talk.finished(dialogue.messages, reply) for reply in dialogue.replies]
         return [talk.prompt(dialogue.messages, recipe.policy.max_tokens)]
     except TooLong:
         return []

@@ -13,14 +13,14 @@ from domainlm.adaptation import grounded
 from domainlm.adaptation.dialogues import Dialogue
 from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError, first_line, suggest
-from domainlm.models.chat import ChatFormat
 from domainlm.models.hardware import Hardware
 from domainlm.models.loading import context_length, load_base, load_skeleton, load_tokenizer
 from domainlm.models.sources import ModelSource, resolve
 from domainlm.train.adapters import add_adapter
-from domainlm.train.conversations import piece
+from domainlm.train.conversations import open_talk
 from domainlm.train.learner import Fit, Learner
 from domainlm.train.memory import Footprint
+from domainlm.train.packing import Piece, cut
 from domainlm.train.settings import LoraSettings
 from domainlm.verification.verifying import Verifier
 
@@ -114,18 +114,14 @@ class _Run:
     def load(self, hardware: Hardware, micro_batch_tokens: int) -> Judge:
         base = load_base(self.source, hardware, self.source.four_bit)
         model = add_adapter(base, self.source, self.lora, seed=0, with_head=True)
-        learner, chat = (
-            Learner(model, None, Fit(micro_batch_tokens, False)),
-            ChatFormat(load_tokenizer(self.source), None),
-        )
-        context = context_length(base.config)
+        learner, context = Learner(model, None, Fit(micro_batch_tokens, False)), context_length(base.config)
+        talk = open_talk(self.source, base.config, load_tokenizer(self.source), None)
 
-        def judge(rows: Sequence[Dialogue], replies: Sequence[str]) -> list[float]:
-            texts = [
-                chat.encode_reply(row.messages, reply.strip())[0] for row, reply in zip(rows, replies, strict=True)
-            ]
-            # Its context may be shorter than the policy's. The added token is a target, which it never reads.
-            pieces = [piece([*tokens[-(context or 0) :], 0], range(0)) for tokens in texts]
-            return list(map(float, learner.read(pieces, learner.scores)))
+        def as_piece(row: Dialogue, reply: str) -> Piece:
+            whole = talk.reply(row.messages, reply.strip())
+            # Its context may be shorter than the policy's.
+            return (
+                whole if not context or len(whole) <= context else cut(whole.tokens, len(whole) - context, len(whole))
+            )
 
-        return judge
+        return lambda rows, replies: list(map(float, learner.read(list(map(as_piece, rows, replies)), learner.scores)))

@@ -36,7 +36,7 @@ def make_objective(learner: Learner, job: Job) -> Objective:
     recipe, order = job.recipe, job.data.mixture
     if recipe.objective == "prefer":
         assert isinstance(order, Schedule)
-        return DirectPreference(learner, order, job.data.examples, recipe.prefer.beta, Path(job.plan.out))
+        return DirectPreference(learner, order, job.data.examples, recipe.prefer, Path(job.plan.out))
     if job.reward and job.chats:
         judge, rows = job.reward.load(job.hardware, job.fit.micro_batch_tokens), job.chats.dialogues
         task = Task(lambda row: rows[row].messages, lambda numbers, replies: judge([rows[n] for n in numbers], replies))

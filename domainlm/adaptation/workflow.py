@@ -29,6 +29,7 @@ from domainlm.train.team import Team, join, started_processes
 
 # A checkpoint holds three float32 copies of the adapter. It and the adapter are each written beside the last one.
 DISK_BYTES_PER_PARAMETER = 2 * (12 + 4)
+MAX_DRIFT = 0.5
 OUTPUTS = (ADAPTER, CHECKPOINT, REFERENCE, METRICS, TENSORBOARD, REPORT)
 
 
@@ -146,6 +147,11 @@ def _finish(artifact: artifacts.Artifact, run: Run, job: Job) -> None:
     if job.tokenizer.chat_template:
         job.tokenizer.save_pretrained(artifact.folder / ADAPTER)
     write_reports(run, job)
+    if run.objective == "prefer" and not job.recipe.prefer.imitation and run.change("domain") > MAX_DRIFT:
+        log.warning(
+            f"The chosen replies now take {run.change('domain'):.0%} more bits, so the model may have drifted from "
+            "their form. Read its samples, and consider --set prefer.imitation=1."
+        )
     artifact.finish(asdict(run))
     for name in (CHECKPOINT, REFERENCE):
         (artifact.folder / name).unlink(missing_ok=True)

@@ -29,6 +29,7 @@ from domainlm.models.sources import ModelSource, resolve
 # it at any time. We never call that kernel, so the `kernels` package is told that it is local, at an empty path.
 os.environ.setdefault("LOCAL_KERNELS", f"kernels-community/quantization-bitsandbytes={os.devnull}")
 logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+
 _TEMPLATE, _TOKENIZER_CONFIG = "chat_template.jinja", "tokenizer_config.json"
 
 

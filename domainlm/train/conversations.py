@@ -34,11 +34,6 @@ class Talk:
         end = tokens.index(self.stop, start) + 1
         return piece(self.chat.fitting(tokens[:end]), range(start, end))
 
-    def finished(self, messages: Sequence[Message], reply: str) -> Piece:
-        """As `reply`, but the model also reads to the very end of the text, where a reward model gives its score."""
-        tokens, start = self.chat.encode_reply(messages, reply)
-        return piece([*self.chat.fitting(tokens), self.stop], range(start, tokens.index(self.stop, start) + 1))
-
     def every_reply(self, messages: Sequence[Message]) -> list[Piece]:
         """One piece, unless the template writes a turn differently once it is past, as Qwen3's does."""
         pieces: list[Piece] = []
@@ -57,7 +52,9 @@ class Talk:
         return piece(tokens, range(len(tokens)))
 
 
-def open_talk(source: ModelSource, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase, length: int) -> Talk:
+def open_talk(
+    source: ModelSource, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase, length: int | None
+) -> Talk:
     stop = settle_template(source, config, tokenizer)
     return Talk(ChatFormat(tokenizer, length), stop)
 

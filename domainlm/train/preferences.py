@@ -18,6 +18,7 @@ from domainlm.train.learner import Learner
 from domainlm.train.objectives import Assessment, Objective
 from domainlm.train.packing import Batch, Example, pieces_of
 from domainlm.train.schedule import Schedule
+from domainlm.train.settings import PreferSettings
 
 REFERENCE = "reference.safetensors"
 
@@ -27,13 +28,17 @@ def margins(rewards: Tensor) -> Tensor:
     return rewards[::2] - rewards[1::2]
 
 
+def pair_losses(rewards: Tensor) -> Tensor:
+    return -logsigmoid(margins(rewards))
+
+
 class Pairwise(Objective):
     @abstractmethod
     def rewards(self, batch: Batch) -> Tensor:
         """One for each piece."""
 
     def losses(self, batch: Batch) -> Tensor:
-        return -logsigmoid(margins(self.rewards(batch)))
+        return pair_losses(self.rewards(batch))
 
     def assess(self, examples: Sequence[Example], label: str | None = None) -> Assessment:
         leads = margins(torch.tensor(np.array(self.learner.read(pieces_of(examples), self.rewards, label))))
@@ -47,7 +52,10 @@ class Pairwise(Objective):
 
 
 class Ranking(Pairwise):
-    """A reward model: a head reads the reward off the conversation's last token."""
+    """A reward model: a head reads the reward off the reply's last token.
+
+    Not off the token that ends the turn: past an EOS, a base model has learnt to forget what came before.
+    """
 
     def rewards(self, batch: Batch) -> Tensor:
         return self.learner.scores(batch)
@@ -57,10 +65,10 @@ class DirectPreference(Pairwise):
     """DPO: a reply's reward is how much likelier the model has made it than it was when the run began."""
 
     def __init__(
-        self, learner: Learner, order: Schedule, held_out: Sequence[Example], beta: float, folder: Path
+        self, learner: Learner, order: Schedule, held_out: Sequence[Example], settings: PreferSettings, folder: Path
     ) -> None:
         super().__init__(learner, order)
-        self.beta, path = beta, folder / REFERENCE
+        self.settings, path = settings, folder / REFERENCE
         pairs = [*order.distinct(), *held_out]
         if learner.team.lead(path.exists):
             scored = safetensors.numpy.load_file(path)["log_probs"]
@@ -71,14 +79,21 @@ class DirectPreference(Pairwise):
         self._reference = dict(zip((pair.number for pair in pairs), scored, strict=True))
 
     def rewards(self, batch: Batch) -> Tensor:
-        log_probs = torch.stack([part.sum() for part in batch.by_piece(self.learner.log_probs(batch))])
-        return self.beta * (log_probs - batch.given)
+        return self._rewards(batch.by_piece(self.learner.log_probs(batch)), batch)
+
+    def losses(self, batch: Batch) -> Tensor:
+        replies = batch.by_piece(self.learner.log_probs(batch))
+        chosen = torch.stack([reply.mean() for reply in replies[::2]])
+        return pair_losses(self._rewards(replies, batch)) - self.settings.imitation * chosen
 
     def lesson(self, step: int) -> tuple[list[Example], dict[str, float]]:
         return self._with_reference(self.order.examples(step)), {}
 
     def assess(self, examples: Sequence[Example], label: str | None = None) -> Assessment:
         return super().assess(self._with_reference(examples), label)
+
+    def _rewards(self, replies: Sequence[Tensor], batch: Batch) -> Tensor:
+        return self.settings.beta * (torch.stack([reply.sum() for reply in replies]) - batch.given)
 
     def _score(self, pairs: Sequence[Example]) -> NDArray[np.float32]:
         nats = evaluation.losses(self.learner, pieces_of(pairs), "Scoring the reference model")

@@ -34,6 +34,8 @@ class TrainSettings(Settings):
 class PreferSettings(Settings):
     beta: PositiveFloat = 0.1
     """The greater it is, the closer the model stays to where it began."""
+    imitation: float = Field(default=0, ge=0)
+    """The weight of the chosen reply's cross-entropy. Without it, both replies of a pair can grow less likely."""
 
 
 class PolicySettings(Settings):

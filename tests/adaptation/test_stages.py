@@ -32,13 +32,14 @@ def as_tokens(run, dialogue, reply=None):
     messages = [{"role": message.role, "content": message.content} for message in dialogue.messages]
     messages += [{"role": "assistant", "content": reply}] * (reply is not None)
     tokenizer = AutoTokenizer.from_pretrained(f"{run.out}/adapter")
-    return tokenizer.apply_chat_template(messages, add_generation_prompt=reply is None, return_dict=False)
+    ending = "add_generation_prompt" if reply is None else "continue_final_message"
+    return tokenizer.apply_chat_template(messages, return_dict=False, **{ending: True})
 
 
 @torch.no_grad()
 def plain_log_probs(model, run, dialogue, reply):
     tokens, start = as_tokens(run, dialogue, reply), len(as_tokens(run, dialogue))
-    ids = torch.tensor([tokens[: tokens.index(0, start) + 1]])
+    ids = torch.tensor([[*tokens, 0]])
     return model(ids).logits[0, start - 1 : -1].log_softmax(-1).gather(1, ids[0, start:, None])[:, 0]
 
 
@@ -89,6 +90,15 @@ def test_a_reward_run_loads_as_a_sequence_classifier_and_gives_the_same_scores(s
         -logsigmoid(scores[:, 0] - scores[:, 1]).mean().item(), rel=1e-3
     )
     assert run.measures["accuracy"]["adapted"] > 0.9
+
+
+def test_imitation_adds_the_chosen_replies_cross_entropy(stage, tiny_model):
+    recipe, overrides = stage("prefer"), {"prefer.imitation": 0.5, "train.max_steps": 1}
+    run, job = domainlm.finetune(recipe, overrides=overrides), prepare(load_recipe(recipe, overrides))
+    base = AutoModelForCausalLM.from_pretrained(tiny_model())
+    rows = [job.chats.dialogues[example.number] for example in job.data.mixture.examples(1)]
+    chosen = torch.stack([plain_log_probs(base, run, row, row.replies[0]).mean() for row in rows]).mean()
+    assert run.loss_curve == [(1, pytest.approx(math.log(2) - 0.5 * chosen.item(), rel=1e-4))]
 
 
 def test_going_by_length_scores_a_half_once_length_is_balanced(stage, tmp_path):
