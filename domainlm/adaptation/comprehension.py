@@ -11,6 +11,7 @@ from transformers import PreTrainedTokenizerBase
 from domainlm import files
 from domainlm.corpus import Corpus
 from domainlm.corpus.comprehension.lessons import within
+from domainlm.progress import log
 from domainlm.train.evaluation import text_of
 from domainlm.train.tokens import Spans, tokenize
 from domainlm.types import Document
@@ -19,6 +20,7 @@ from domainlm.types import Document
 def as_lessons(source: Corpus, trained: Spans, held: Spans, tokenizer: PreTrainedTokenizerBase) -> Spans:
     """The lessons from the text of `source` that is in `trained`, and its general instructions."""
     assert source.comprehension
+    log.info(f"Reading comprehension: {source.comprehension}.")
     digests = trained.digests.tolist()
     is_trained = set(digests)
     # A document that is on both sides has had its end held out.

@@ -72,15 +72,16 @@ def prepare_lessons(source: str, domain: str | None, overrides: Mapping[str, Any
 
     `overrides` are keys of that section. Unless there are any, a corpus that was built with lessons keeps its own.
     """
-    job = plan(rules.resolve([source], domain, {f"comprehension.{key}": value for key, value in overrides.items()}))
-    if job.built and job.built.comprehension and not overrides:
-        return job.built
-    if not (course := job.course):
+    settings = rules.resolve([source], domain, {f"comprehension.{key}": value for key, value in overrides.items()})
+    built = open_corpus(Path(settings.sources[0])) if len(settings.sources) == 1 else None
+    if built and built.comprehension and not overrides:
+        return built
+    if not (settings.comprehension.enabled and (course := plan(settings).course)):
         return None
     corpus = _cached(_plain([source], domain))
 
     def build(folder: Path) -> None:
-        general = instructions.read(course, pipeline.load_benchmarks(job))
+        general = instructions.read(course, pipeline.load_benchmarks(course.benchmarks))
         with start_workers(None, None, folder, _tasks(corpus.characters)) as workers:
             teach(corpus, course, general, folder / LESSONS, workers)
 
@@ -94,10 +95,11 @@ def _plain(sources: Sequence[str], domain: str | None, overrides: Mapping[str, A
 
 
 def _cached(job: Job) -> Corpus:
-    corpus = job.built or open_corpus(
-        cache.entry("corpora", files.fingerprint(job.identity), lambda folder: _build(job, folder))
-    )
-    assert corpus, "an entry of the cache is whole"
+    corpus = job.inputs[0].corpus if len(job.inputs) == 1 else None
+    if corpus is None:
+        folder = cache.entry("corpora", files.fingerprint(job.identity), lambda folder: _build(job, folder))
+        corpus = open_corpus(folder)
+        assert corpus, "an entry of the cache is whole"
     return corpus
 
 

@@ -12,7 +12,6 @@ from domainlm.corpus.comprehension.course import Course
 from domainlm.corpus.inputs import Input
 from domainlm.corpus.rules import CorpusSettings, Source
 from domainlm.errors import InputError
-from domainlm.readers.corpora import Corpus
 
 VERSION = 1  # Raise it when the same files and rules would give another corpus, so that no older one is reused.
 
@@ -26,11 +25,6 @@ class Job:
     reference: list[Input]
     benchmarks: list[Input]
     course: Course | None
-
-    @property
-    def built(self) -> Corpus | None:
-        """The source, if it is a corpus already."""
-        return self.inputs[0].corpus if len(self.inputs) == 1 else None
 
     @property
     def size(self) -> int | None:
@@ -48,7 +42,7 @@ class Job:
         """All that decides the result, with fingerprints of content in place of paths."""
         rules = self.settings.rules()
         del rules["comprehension"]
-        if self.course:
+        if self.course:  # Otherwise the key is absent, as in corpora that were built before there was one.
             rules["comprehension"] = self.course.identity
         rules["quality"]["reference"] = _fingerprints(self.reference)
         rules["contamination"]["against"] = _fingerprints(self.benchmarks)

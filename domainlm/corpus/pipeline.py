@@ -9,6 +9,7 @@ from domainlm.corpus import boilerplate, classifier, contamination, duplicates, 
 from domainlm.corpus.batches import Batch
 from domainlm.corpus.comprehension import instructions
 from domainlm.corpus.comprehension.teaching import teach
+from domainlm.corpus.inputs import Input
 from domainlm.corpus.job import Job
 from domainlm.corpus.ledger import Ledger
 from domainlm.corpus.workers import Workers
@@ -21,7 +22,7 @@ def run(job: Job, folder: Path, work: Path, workers: Workers) -> Corpus:
     """Fill `folder`. Batches that an earlier attempt left in `work` are used again."""
     rules = job.settings
     # These are read first, so that a fault in one shows before the long work and not after it.
-    benchmarks = load_benchmarks(job)
+    benchmarks = load_benchmarks(job.benchmarks)
     general = instructions.read(job.course, benchmarks) if job.course else []
     reference = classifier.read_reference(job.reference) if job.reference else None
     samples = [classifier.read_reference(like) if like else None for like in job.like]
@@ -66,8 +67,8 @@ def run(job: Job, folder: Path, work: Path, workers: Workers) -> Corpus:
     return corpus
 
 
-def load_benchmarks(job: Job) -> contamination.Benchmarks | None:
-    against = [file for found in job.benchmarks for file in found.files]
+def load_benchmarks(sources: list[Input]) -> contamination.Benchmarks | None:
+    against = [file for found in sources for file in found.files]
     return contamination.load(against) if against else None
 
 
