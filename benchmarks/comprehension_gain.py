@@ -55,7 +55,12 @@ def main() -> None:
         # Each later model is compared with the first. Replies are cached, so the regrouping costs nothing.
         for models in ((BASE, raw, comprehension, control), (raw, comprehension), (control, comprehension)):
             found = benchmark(task, *models, data=data, subsets=subsets, shots=0)
-            print(*(found.tasks + found.results if models[0] == BASE else ()), *found.comparisons, sep="\n", flush=True)
+            for result in found.results if models[0] == BASE else ():
+                print(f"{task}, {Path(result.model).name}: {result.value:.1%} of {result.n:,}")
+            for one in found.comparisons:
+                names = f"{Path(one.model).name} minus {Path(one.baseline).name}"
+                print(f"{task}, {names}: {one.difference:+.1%} ({one.low:.1%} to {one.high:.1%}), {one.verdict}")
+        print(f"{task}, the commonest answer: {found.tasks[0].majority:.1%}", flush=True)
 
 
 if __name__ == "__main__":
