@@ -1,6 +1,6 @@
 """How many tasks the patterns find in real text, how near they stand to it, and a sample of them to judge.
 
-python benchmarks/comprehension_yield.py SOURCE... [--sample 8] [--model MODEL]
+python benchmarks/comprehension_yield.py SOURCE... [--sample 8]
 """
 
 import argparse
@@ -32,12 +32,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+")
     parser.add_argument("--sample", type=int, default=0, help="Print this many tasks of each kind.")
-    parser.add_argument("--model", help="It writes a question for each passage.")
     args = parser.parse_args()
-    on = {"comprehension.enabled": True, "comprehension.model": args.model}
     with tempfile.TemporaryDirectory() as folder:
         seconds = []
-        for name, overrides in (("plain", {}), ("lessons", on)):
+        for name, overrides in (("plain", {}), ("lessons", {"comprehension.enabled": True})):
             started = time.process_time()
             corpus = build_corpus(args.sources, Path(folder, name), overrides=overrides, workers=1)
             seconds.append(time.process_time() - started)
