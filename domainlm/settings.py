@@ -1,6 +1,7 @@
 """Strict settings from YAML files and `--set`, with errors that point at the line."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -15,6 +16,8 @@ from domainlm.errors import InputError, first_line, suggest
 
 MAX_FILE_BYTES = 1_000_000
 MAX_VALUES = 100_000  # Aliases let a small file stand for a huge tree.
+
+_LAYOUT = re.compile(r"^[ \xa0-]*(?:[\w.-]+:[ \xa0]*)?", re.MULTILINE)  # What comes before a line's value.
 
 Place = tuple[str | int, ...]
 
@@ -89,9 +92,21 @@ def load(schema: type[S], path: Path | None, overrides: Mapping[str, Any] | None
         # A misspelt key also makes the right one go missing; the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         place_of = problem["loc"]
+        if place_of in origins and (choice := _in_lower_case(problem)):
+            return load(schema, path, {**(overrides or {}), ".".join(map(str, place_of)): choice})
         known = [place_of[:n] for n in range(len(place_of), 0, -1) if place_of[:n] in origins]
         where = origins[known[0]] if known else path or "settings"
         raise InputError(f"{where}: {_explain(problem, schema)}") from None
+
+
+def _in_lower_case(problem: ErrorDetails) -> str | None:
+    """The choice that a key's value is but for its capitals, as in `method: QLoRA`."""
+    if problem["type"] != "literal_error" or not all(
+        isinstance(one, str) for one in (problem["input"], *problem["loc"])
+    ):
+        return None
+    choice: str = problem["input"].lower()
+    return choice if choice != problem["input"] and repr(choice) in problem["ctx"]["expected"] else None
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[Place, str]]:
@@ -118,11 +133,14 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Place, str]]:
             node.folder = path.parent
         return node
 
+    # Lines copied from a web page are laid out with no-break spaces, which YAML would read as part of a key.
+    text = _LAYOUT.sub(lambda layout: layout[0].replace("\xa0", " "), files.decode(path.read_bytes()))
     try:
-        values = plain(YAML().load(files.decode(path.read_bytes())), (), 0)
+        values = plain(YAML().load(text), (), 0)
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or first_line(error)
+        cause += ". Indent with spaces, not tabs" * (r"'\t'" in cause)
         raise InputError(f"{path}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {cause}.") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply to be settings. Is this the right file?") from None

@@ -1,5 +1,5 @@
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pytest
 from hypothesis import given
@@ -13,6 +13,7 @@ class Inner(Settings):
     rate: float = 1.0
     count: int = 1
     on: bool = False
+    method: Literal["lora", "qlora"] = "lora"
 
 
 class Example(Settings):
@@ -44,6 +45,15 @@ def test_a_file_saved_on_windows_reads_the_same(read, encoding):
     )
 
 
+def test_a_choice_may_have_capitals(read):
+    assert read("name: A\ninner:\n  method: QLoRA") == Example(name="A", inner=Inner(method="qlora"))
+    assert read("name: A\ninner:\n  method: QLoRA", "inner.method=LoRA").inner.method == "lora"
+
+
+def test_lines_copied_from_a_web_page_read_the_same(read):
+    assert read("name:\xa0a\xa0b\ninner:\n\xa0\xa0count:\xa03") == Example(name="a\xa0b", inner=Inner(count=3))
+
+
 def test_a_section_whose_lines_are_commented_out_takes_its_defaults(read):
     assert read("name: a\ninner:\n  # count: 3\n").inner == Inner()
 
@@ -60,7 +70,11 @@ def test_a_section_whose_lines_are_commented_out_takes_its_defaults(read):
         ("name: a\npaths:\n- b\n- 4", ":4: 'paths' should be a valid string, not 4."),
         ("name: a\ninner: 3", ":2: 'inner' should be a section"),
         ("name: a\nname: b", ':2: not valid YAML: found duplicate key "name"'),
-        ("name: a\ninner:\n\tcount: 3", ":3: not valid YAML"),
+        (
+            "name: a\ninner:\n\tcount: 3",
+            r":3: not valid YAML: found character '\t' that cannot start any token. Indent",
+        ),
+        ("name: a\ninner:\n  method: DoRA", ":3: 'inner.method' should be 'lora' or 'qlora', not 'DoRA'."),
         ("", ": 'name' is missing."),
         ("- a", ": expected lines of 'key: value'"),
         ("[" * 2000, ": nested too deeply"),
