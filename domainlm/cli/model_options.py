@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from domainlm.cli.output import printable as printable
 from domainlm.errors import Failure, InputError
 
 MODEL_HELP = "A hub name, a model folder, a run, provider:name, or openai:name@URL."
