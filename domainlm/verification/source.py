@@ -15,6 +15,8 @@ from domainlm.verification.words import words_of
 
 POSTINGS_READ = 20_000  # For one claim, rarest words first. The common ones would not change the order.
 
+# "Within how many days" says what sort of answer is wanted, and nothing of where in the source it is.
+_NO_SUBJECT = {"the", "a", "an", "", *map(stem, ("within", "many", "much"))}
 _MID_SENTENCE_CAPITAL = re.compile(r"(?<=[a-z,]\s)[\"“]?([A-Z][\w]+)")
 
 
@@ -78,4 +80,4 @@ class Source:
 
 
 def _stems(words: Iterable[str]) -> set[str]:
-    return {stem(word.lstrip("$€£¥")) for word in words if word not in KINDS} - {"the", "a", "an", ""}
+    return {stem(word.lstrip("$€£¥")) for word in words if word not in KINDS} - _NO_SUBJECT

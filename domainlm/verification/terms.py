@@ -13,6 +13,8 @@ from domainlm.verification.words import WORD, folded, without_citations
 CONTENT = ("word", "figure", "date")
 
 _STOP = re.compile(r"[;:!?。]|\s\.\s|\.\W*\s[^\Wa-z]")
+_AFTER = re.compile(r"\s+(?:after|following|from)\b")
+_TIME_UNITS = ("minute", "hour", "day", "business day", "month")
 _BREATH = re.compile(r"[,()—|]|\s[-–]+\s")
 
 
@@ -101,7 +103,10 @@ _Meaning = tuple[str, str, int, int, Quantity | None]
 def _meanings(text: str) -> Iterator[_Meaning]:
     position = 0
     for item in find_quantities(text):
-        yield from _words(text, position, item.start)
+        words = list(_words(text, position, item.start))
+        if words and words[-1][0] == "no-later-than" and _is_period_after(text, item):
+            words[-1] = ("within", *words[-1][1:])
+        yield from words
         if isinstance(item, Label):
             yield from ((part, "date" if item.is_date else "figure", item.start, item.end, None) for part in item.parts)
         else:
@@ -129,6 +134,11 @@ def _words(text: str, start: int, end: int) -> Iterator[_Meaning]:
                 key, kind = "number", "word"
             yield american(key) if kind == "word" else key, kind, first, found[at + length - 1].end(), None
         at += length
+
+
+def _is_period_after(text: str, item: Quantity | Label) -> bool:
+    """No later than 30 days after a sale is within 30 days of it. No later than 30 days before one is not."""
+    return isinstance(item, Quantity) and item.unit in _TIME_UNITS and bool(_AFTER.match(text, item.end))
 
 
 def _is_letter(text: str, at: int) -> bool:

@@ -37,6 +37,7 @@ def both_ways(sentence):
         "It ends on [12/31/2021|31 December 2021].",
         "It [does not|doesn’t] apply.",
         "Give [not less than|at least] 10 days' notice.",
+        "Pay [not later than|within] twenty-one days after delivery.",
         "Acme [(the “Seller”)|] owns the mill.",
     ],
 )
@@ -81,6 +82,7 @@ def test_harmless_rewordings_need_no_model(check, sentence):
         ("The Buyer shall [pay|be paid by] the Seller.", "party"),
         ("The laws of [Ohio|Texas] govern.", "party"),
         ("Notice is due [before|after] delivery.", "opposite"),
+        ("Give notice [no later than|within] 30 days before expiry.", "opposite"),
         ("Bring a passport [and|or] a visa.", "opposite"),
         ("It is for doses of 5 mg [or|and] more.", "opposite"),
         ("Such use is [lawful|unlawful].", "opposite"),
