@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from domainlm.assistant.evidence import Evidence, strongest
+from domainlm.assistant.restating import without_subject
 from domainlm.errors import InputError
 from domainlm.models.opening import check_name, load_model
 from domainlm.models.options import split_overrides
@@ -69,7 +70,7 @@ class Writer:
     def _checked(self, index: Index, quoted: Answer, evidence: Evidence, result: Result) -> Answer:
         if result.error or result.answer is None:
             return replace(quoted, note=f"The model gave no answer. {result.error}")
-        claims = self._check(evidence.text, _conclusion(result), quoted.question).claims
+        claims = self._claims(index, evidence, _conclusion(result), quoted.question)
         if not claims:
             return replace(quoted, note="The model gave no whole sentence that could be checked.")
         # One sentence may be the exception to another, so the rest of an answer does not stand without it.
@@ -93,6 +94,22 @@ class Writer:
             statements=tuple(statements),
             steps=tuple(Step(step.name, step.text) for step in result.steps[:-1]),
         )
+
+    def _claims(self, index: Index, evidence: Evidence, answer: str, question: str) -> Sequence[Claim]:
+        """One that fails is tried again without the words that only say which document is meant."""
+        claims, plainer = self._check(evidence.text, answer, question).claims, answer
+        for claim in claims:
+            if not claim.supported and len(claim.evidence) == 1 and (cited := _cited(index, evidence, claim)):
+                plainer = plainer.replace(claim.text, without_subject(claim.text, question, cited[-1]))
+        if plainer == answer or len(again := self._check(evidence.text, plainer, question).claims) != len(claims):
+            return claims
+        # Other sentences may stand under other headings.
+        return [
+            replace(new, text=old.text, status="reworded" if new.status == "quoted" else new.status)
+            if not old.supported and new.evidence == old.evidence
+            else old
+            for old, new in zip(claims, again, strict=True)
+        ]
 
 
 def _conclusion(result: Result) -> str:
