@@ -37,6 +37,8 @@ class Request:
     seed: int = 0
     top_tokens: int = 0
     """How many of each step's most likely tokens to report."""
+    prefill: bool = False
+    """Whether a hosted model is made to go on from the reply's beginning, and not just shown it. Few can be."""
 
     def __post_init__(self) -> None:
         for holds, rule in (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from jinja2 import TemplateError
 
 from domainlm.errors import InputError, first_line
-from domainlm.types import Message, Prompt
+from domainlm.types import Message, Prompt, Request
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -42,10 +42,12 @@ def as_plain_text(prompt: Prompt) -> str:
     return "".join(pieces[1:])
 
 
-def as_hosted_messages(prompt: Prompt) -> list[tuple[str, str]]:
+def as_hosted_messages(request: Request) -> list[tuple[str, str]]:
     """Roles and contents for an API. Few let a reply be begun for them, so its beginning ends the question."""
-    messages, cue = split_cue(prompt)
-    if cue and messages:
+    messages, cue = split_cue(request.prompt)
+    if cue and request.prefill:
+        messages.append(Message("assistant", cue))
+    elif cue and messages:
         messages[-1] = replace(messages[-1], content=f"{messages[-1].content}\n\n{cue}")
     return [(message.role, well_formed(message.content)) for message in messages]
 

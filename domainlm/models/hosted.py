@@ -61,7 +61,7 @@ class HostedModel:
     def stream(self, request: Request) -> Iterator[Reply]:
         stops, end = StopStrings(request.stop), Reply(finish="stop")
         try:
-            chunks: Any = self._client(request).stream(as_hosted_messages(request.prompt))
+            chunks: Any = self._client(request).stream(as_hosted_messages(request))
             pieces = 0
             with closing(chunks):
                 while not stops.stopped and (chunk := _untraced(next, chunks, None)) is not None:
@@ -79,7 +79,7 @@ class HostedModel:
 
     def _reply(self, request: Request) -> Reply:
         try:
-            reply = _as_reply(_untraced(self._client(request).invoke, as_hosted_messages(request.prompt)))
+            reply = _as_reply(_untraced(self._client(request).invoke, as_hosted_messages(request)))
         except _FAULTS as error:
             return self._failed(error)
         self._has_answered = True

@@ -46,8 +46,14 @@ class Provider:
             arguments |= {"base_url": self.url, "use_responses_api": False, **_url_credentials()}
             # LangChain sends the limit under OpenAI's newer name, which some servers ignore.
             arguments["extra_body"] = {"max_tokens": request.max_tokens}
+            if request.prefill:  # vLLM has to be told. llama.cpp and Ollama go on from a last reply by themselves.
+                arguments["extra_body"] |= {"continue_final_message": True, "add_generation_prompt": False}
             arguments["stop"] = list(request.stop[:_MAX_STOPS]) or None
         return arguments
+
+
+def is_self_hosted(name: str) -> bool:
+    return name.startswith("openai:") and "@" in name
 
 
 def _url_credentials() -> dict[str, Any]:

@@ -103,11 +103,11 @@ def classify(
 def _poll(model: Model, questions: Sequence[Question], items: Sequence[Item], method: Method) -> _Poll:
     started = time.perf_counter()
     if model.can_score and method.score:
-        runs = [score_labels(model, question, items, method.prior) for question in questions]
+        runs = [score_labels(model.score, question, items, method.prior) for question in questions]
         if method.prior != "rows" and (label := lopsided(runs[0])):
             log.warning(f"{model.name} labels most rows '{label}'. If they are more mixed, try --set prior=rows.")
     else:
-        runs = [ask_labels(model, question, items) for question in questions]
+        runs = [ask_labels(model, question, items, method.prior) for question in questions]
     return _Poll(model.name, runs, time.perf_counter() - started)
 
 

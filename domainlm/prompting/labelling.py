@@ -2,13 +2,15 @@
 
 import json
 import random
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from domainlm.errors import Failure
+from domainlm.models.providers import is_self_hosted
 from domainlm.prompting.answers import UnreadableReply, read_field
+from domainlm.prompting.first_tokens import score_by_first_token
 from domainlm.prompting.prior import BLANKS, Prior, corrected, leaning
 from domainlm.prompting.tasks import dropped, fit, run_tasks
 from domainlm.types import Message, Model, Options, Reply, Request, Scores
@@ -17,6 +19,8 @@ MAX_ATTEMPTS = 3
 REPLY_TOKENS = 1024  # JSON takes a few. The rest is for models that reason first.
 
 _JSON_OPENING = '{"label": "'
+
+Scorer = Callable[[Sequence[Options], Callable[[int, Scores], object] | None], list[Scores]]
 
 
 class Example(NamedTuple):
@@ -71,17 +75,17 @@ class Question:
         return Options(prompt, [_closing(label) for label in self.labels])
 
 
-def score_labels(model: Model, question: Question, items: Sequence[Item], prior: Prior = "blank") -> list[Ballot]:
+def score_labels(score: Scorer, question: Question, items: Sequence[Item], prior: Prior = "blank") -> list[Ballot]:
     shown = [list(item.examples) for item in items]
     tasks: list[Generator[Options, Scores, Scores]] = [
         fit(partial(question.options, item.text), examples) for item, examples in zip(items, shown, strict=True)
     ]
-    outcomes = run_tasks(model.score, tasks, "Scoring labels")
+    outcomes = run_tasks(score, tasks, "Scoring labels")
     scored = {n: outcome for n, outcome in enumerate(outcomes) if isinstance(outcome, Scores)}
     # The examples sway the prior, so each set of them has its own.
     frames = dict.fromkeys(tuple(shown[n]) for n in scored)
     if prior == "blank":
-        blanks = iter(model.score([question.options(blank, frame) for frame in frames for blank in BLANKS]))
+        blanks = iter(score([question.options(blank, frame) for frame in frames for blank in BLANKS], None))
         priors = {frame: leaning([next(blanks) for _ in BLANKS]) for frame in frames}
     else:
         priors = dict.fromkeys(frames, leaning(list(scored.values()) if prior == "rows" else []))
@@ -93,16 +97,22 @@ def score_labels(model: Model, question: Question, items: Sequence[Item], prior:
     return [Ballot({}, error=o) if isinstance(o, Failure) else ballot(n, o) for n, o in enumerate(outcomes)]
 
 
-def ask_labels(model: Model, question: Question, items: Sequence[Item]) -> list[Ballot]:
+def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: Prior = "blank") -> list[Ballot]:
+    """A small model on the user's own server may never write JSON. Its labels are then scored, if the server allows."""
     by_name = {label.casefold(): label for label in question.labels}
     settings = Request("", REPLY_TOKENS, question.temperature, stop=("\nText:",), seed=question.run)
 
-    def task(item: Item) -> Generator[Request, Reply, Ballot]:
+    last_settings, scorable = replace(settings, top_tokens=int(is_self_hosted(model.name))), list[int]()
+
+    def task(number: int, item: Item) -> Generator[Request, Reply, Ballot]:
         shown, corrections = list(item.examples), list[Message]()
+
+        def request(how: Request, fewer: Sequence[Example]) -> Request:
+            return replace(how, prompt=[*question.messages(item.text, fewer), *corrections])
+
         for attempt in range(1, MAX_ATTEMPTS + 1):
-            reply = yield from fit(
-                lambda fewer: replace(settings, prompt=[*question.messages(item.text, fewer), *corrections]), shown
-            )
+            ask = partial(request, last_settings if attempt == MAX_ATTEMPTS else settings)
+            reply = yield from fit(ask, shown)
             try:
                 given = read_field(reply.text, "label")
                 if not (label := by_name.get(given.strip().casefold())):
@@ -116,12 +126,21 @@ def ask_labels(model: Model, question: Question, items: Sequence[Item]) -> list[
             else:
                 probabilities = {name: float(name == label) for name in question.labels}
                 return Ballot(probabilities, attempt, list(dropped(len(item.examples), len(shown))))
+        if reply.picks:
+            scorable.append(number)
         return Ballot(
             {}, MAX_ATTEMPTS, error=Failure(f"no valid label in {MAX_ATTEMPTS} attempts; in the last, {fault}")
         )
 
-    outcomes = run_tasks(model.generate, [task(item) for item in items], "Asking for labels")
-    return [Ballot({}, error=outcome) if isinstance(outcome, Failure) else outcome for outcome in outcomes]
+    outcomes = run_tasks(model.generate, [task(*pair) for pair in enumerate(items)], "Asking for labels")
+    ballots = [Ballot({}, error=outcome) if isinstance(outcome, Failure) else outcome for outcome in outcomes]
+    if scorable:
+        scored = score_labels(partial(score_by_first_token, model), question, [items[n] for n in scorable], prior)
+        for number, ballot in zip(scorable, scored, strict=True):
+            if not ballot.error:
+                warnings = [*ballot.warnings, "no reply was valid, so the labels were scored by their first tokens"]
+                ballots[number] = replace(ballot, attempts=MAX_ATTEMPTS, warnings=warnings)
+    return ballots
 
 
 def _closing(label: str) -> str:

@@ -49,6 +49,6 @@ def rehearse(batch: Batch, model: str | None, options: ModelOptions) -> list[Pre
 
 def _render(request: Request, chat: ChatFormat | None) -> str:
     if chat is None:
-        return "\n\n".join(f"[{role}]\n{content}" for role, content in as_hosted_messages(request.prompt))
+        return "\n\n".join(f"[{role}]\n{content}" for role, content in as_hosted_messages(request))
     chat.encode(request.prompt, spare=1)
     return chat.render(request.prompt)

@@ -2,7 +2,9 @@
 
 import pytest
 
-from domainlm import export, load_model
+from domainlm import classify, export, load_model
+from domainlm.models.chat import as_plain_text
+from domainlm.prompting import first_tokens, labelling
 from domainlm.types import Message, Reply, Request
 from tests import llama_cpp
 from tests.tiny import prose
@@ -36,3 +38,18 @@ def test_the_server_replies_as_the_local_model_does(served, legible):
 def test_the_servers_refusal_of_a_long_prompt_is_understood(served):
     [reply] = served.generate([Request(prose(1, 2000))])
     assert (reply.finish, reply.text) == ("context", "")
+
+
+def test_a_model_that_writes_no_json_has_its_labels_scored_by_their_first_tokens(served, tiny_model, monkeypatch):
+    monkeypatch.setattr(labelling, "REPLY_TOKENS", 2)
+    monkeypatch.setattr(first_tokens, "TOP_TOKENS", 100)
+    labels, texts = list("bdfjkqxz"), [prose(seed, 10) for seed in range(12)]
+    rows = classify(texts, labels, served, overrides={"prior": "none"}).rows
+    # The server tells no probabilities for a reply that is half a character, as a random model's often is.
+    scored = [row for row in rows if row.label]
+    prompts = [as_plain_text(labelling.Question(labels).messages(row.text, ())) + '{"label": "' for row in scored]
+    replies = load_model(tiny_model(), precision="float32").generate([Request(p, 1, top_tokens=100) for p in prompts])
+    assert scored
+    for row, reply in zip(scored, replies, strict=True):
+        masses = {label: sum(t.probability for t in reply.picks[0].top if t.text.lower() == label) for label in labels}
+        assert row.label == max(labels, key=masses.get)
