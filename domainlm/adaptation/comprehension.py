@@ -40,8 +40,3 @@ def as_lessons(source: Corpus, trained: Spans, held: Spans, tokenizer: PreTraine
         return within(source, allowed)
 
     return tokenize(lessons, files.fingerprint(source.comprehension.fingerprint, digests, ends), tokenizer)
-
-
-def general_instructions(source: Corpus) -> Iterator[Document]:
-    """What the lessons hold that the documents do not."""
-    return within(source, lambda number, document: 0)

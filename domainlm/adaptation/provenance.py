@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from domainlm.adaptation import data, examples
-from domainlm.adaptation.comprehension import general_instructions
 from domainlm.adaptation.dialogue_files import Dialogues, open_dialogues
 from domainlm.adaptation.dialogues import Dialogue
 from domainlm.adaptation.recipe import Recipe
 from domainlm.artifacts import read_manifest
-from domainlm.corpus import Corpus
+from domainlm.corpus import Corpus, general_instructions
 from domainlm.errors import InputError
 from domainlm.models.loading import load_skeleton, load_tokenizer, padding_token
 from domainlm.models.sources import resolve
@@ -22,10 +21,10 @@ from domainlm.train.splitting import sample
 from domainlm.types import Document
 
 
-def held_out_text(run: Path) -> list[str]:
+def held_out_text(run: Path, trust_remote_code: bool = False) -> list[str]:
     """The passages of domain text that the run was measured on, and never trained on."""
     recipe, identity = _open(run)
-    source = resolve(str(run), recipe.trust_remote_code)
+    source = resolve(str(run), trust_remote_code)  # Never the manifest's: the run may be a stranger's.
     tokenizer = load_tokenizer(source)
     skeleton = load_skeleton(source)
     if recipe.objective == "pretrain":
@@ -50,8 +49,10 @@ def _text(run: Path, recipe: Recipe, identity: Mapping[str, Any]) -> Iterator[Do
     if recipe.objective != "pretrain":
         return map(_as_document, _dialogues(run, recipe, identity))
     corpora = _corpora(run, recipe, identity, "data", "replay.data")
-    taught = filter(None, data.open_lessons(recipe))
-    return chain(*(one.documents() for one in corpora), *map(general_instructions, taught))
+    section = recipe.comprehension.model_dump(exclude_unset=True)
+    with _reading(run):
+        general = [general_instructions(item.source, recipe.domain, section) for item in recipe.data]
+    return chain(*(one.documents() for one in corpora), *general)
 
 
 def _as_document(dialogue: Dialogue) -> Document:

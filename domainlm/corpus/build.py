@@ -10,12 +10,15 @@ from domainlm import artifacts, cache, files
 from domainlm.corpus import pipeline, rules
 from domainlm.corpus.cleaning import BATCH_CHARACTERS
 from domainlm.corpus.comprehension import instructions
+from domainlm.corpus.comprehension.course import Course
+from domainlm.corpus.comprehension.lessons import within
 from domainlm.corpus.comprehension.teaching import teach
 from domainlm.corpus.job import Job, plan
 from domainlm.corpus.workers import start_workers
 from domainlm.errors import InputError
 from domainlm.progress import warn_of
 from domainlm.readers.corpora import KIND, LESSONS, Corpus, describe, open_corpus, open_lessons
+from domainlm.types import Document
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -72,12 +75,9 @@ def prepare_lessons(source: str, domain: str | None, overrides: Mapping[str, Any
 
     `overrides` are keys of that section. Unless there are any, a corpus that was built with lessons keeps its own.
     """
-    settings = rules.resolve([source], domain, {f"comprehension.{key}": value for key, value in overrides.items()})
-    built = open_corpus(Path(settings.sources[0])) if len(settings.sources) == 1 else None
-    if built and built.comprehension and not overrides:
-        return built
-    if not (settings.comprehension.enabled and (course := plan(settings).course)):
-        return None
+    course = _course(source, domain, overrides)
+    if not isinstance(course, Course):
+        return course
     corpus = _cached(_plain([source], domain))
 
     def build(folder: Path) -> None:
@@ -87,6 +87,23 @@ def prepare_lessons(source: str, domain: str | None, overrides: Mapping[str, Any
 
     folder = cache.entry("corpora", files.fingerprint(corpus.fingerprint, course.identity), build)
     return replace(corpus, comprehension=open_lessons(folder / LESSONS))
+
+
+def general_instructions(source: str, domain: str | None, overrides: Mapping[str, Any]) -> Iterable[Document]:
+    """All that `prepare_lessons` could mix in. No lesson is written, so no model is asked."""
+    course = _course(source, domain, overrides)
+    if isinstance(course, Corpus):
+        return within(course, lambda number, document: 0)
+    return instructions.read(course, None) if course else []
+
+
+def _course(source: str, domain: str | None, overrides: Mapping[str, Any]) -> Course | Corpus | None:
+    """What is to be taught, or the built corpus that has its lessons already."""
+    settings = rules.resolve([source], domain, {f"comprehension.{key}": value for key, value in overrides.items()})
+    built = open_corpus(Path(settings.sources[0])) if len(settings.sources) == 1 else None
+    if built and built.comprehension and not overrides:
+        return built
+    return plan(settings).course if settings.comprehension.enabled else None
 
 
 def _plain(sources: Sequence[str], domain: str | None, overrides: Mapping[str, Any] | None = None) -> Job:

@@ -100,7 +100,7 @@ def _open(run: str | Path, trust_remote_code: bool) -> tuple[ModelSource, dict[s
 
 def _held_out_text(source: ModelSource) -> list[str]:
     try:
-        return held_out_text(source.adapter.parent) if source.adapter else []
+        return held_out_text(source.adapter.parent, source.trust_remote_code) if source.adapter else []
     except InputError as error:
         log.warning(f"The export is not measured. {error}")
         return []
