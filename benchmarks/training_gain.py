@@ -1,6 +1,6 @@
 """Does the tuned path learn as much as a plain peft loop, given the same tokens?
 
-    python benchmarks/training_gain.py recipes/finance.yaml --data FOLDER --steps 200 [--method qlora]
+    python benchmarks/training_gain.py recipes/finance.yaml --data FOLDER --steps 200 [--set method=qlora]
 
 Trains with domainlm. Then trains with transformers and peft alone, on the same batches and schedule, and measures that
 adapter with transformers alone.
@@ -18,6 +18,7 @@ from domainlm.adaptation.planning import prepare
 from domainlm.adaptation.recipe import load_recipe
 from domainlm.models.chat import leading_bos
 from domainlm.models.loading import load_base
+from domainlm.settings import parse_overrides
 from domainlm.train.loop import MAX_GRADIENT_NORM, rate_factor
 from domainlm.train.packing import batches
 
@@ -64,9 +65,9 @@ def main():
     parser.add_argument("recipe")
     parser.add_argument("--data", required=True)
     parser.add_argument("--steps", type=int, default=200)
-    parser.add_argument("--method", choices=["lora", "qlora"], default="lora")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
-    overrides = {"data": args.data, "train.max_steps": args.steps, "method": args.method}
+    overrides = {"data": args.data, "train.max_steps": args.steps} | parse_overrides(args.set)
 
     print("| Trainer | Domain text | General text |\n| --- | --- | --- |")
     with tempfile.TemporaryDirectory() as out:

@@ -45,6 +45,8 @@ def run_domainlm(args, folder):
         "held_out.tokens": 2048,
         "train.max_steps": WARM_UP_STEPS + args.steps,
     }
+    if args.memory_gb:
+        settings["hardware.memory_gb"] = args.memory_gb
     command = [sys.executable, "-m", "domainlm", "finetune", "recipes/finance.yaml", "--overwrite", "--json"]
     command += ["--data", args.data, "--model", args.model, *(f"--set={k}={v}" for k, v in settings.items())]
     run = last_json_line(command, folder)
@@ -103,6 +105,7 @@ def main():
     parser.add_argument("--rows", type=int, default=1, help="sequences in a step")
     parser.add_argument("--paragraphs", action="store_true", help="make each paragraph a document")
     parser.add_argument("--steps", type=int, default=60)
+    parser.add_argument("--memory-gb", type=float, help="the most that domainlm may plan to use")
     parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     args.data = args.data.resolve()
