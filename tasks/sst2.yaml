@@ -1,6 +1,6 @@
 description: "SST-2: the sentiment of sentences from film reviews."
 credit: Socher et al. 2013
-licence: None is stated; it is distributed for research
+licence: No licence is stated; it is distributed for research
 kind: label
 labels: {"0": negative, "1": positive}
 likelihood: prior

@@ -41,7 +41,7 @@ def tables(benchmark: Benchmark) -> list[Table]:
             if one.contaminated:
                 rows[-1] += ["", ""]
                 change = _change(one.clean, task.metric) if one.clean else ["", ""]
-                rows.append(["  clean items", "", f"{one.evidence.n:,}", "", "", "", "", *change])
+                rows.append(["  its clean items", "", f"{one.evidence.n:,}", "", "", "", "", *change])
             rows[-1] += verdict
         header = [*opening, "baseline", "model", "change", "95% interval", "p", "verdict"]
         found.append(Table(f"{model} against {baseline}", header, rows, list(_findings(comparisons, tasks))))
