@@ -40,16 +40,5 @@ def answer_pairs(halueval):
     ]
 
 
-def questions(halueval):
-    """From the same file, the shorter rows. Every third question gets another's passage, which cannot answer it."""
-    rows = [row for row in map(json.loads, Path(halueval).read_text().splitlines()) if len(row["knowledge"]) < 260]
-    return [
-        {"question": row["question"], "passages": row["knowledge"], "answer": row["right_answer"]}
-        if number % 3
-        else {"question": row["question"], "passages": rows[number - 1]["knowledge"], "answerable": False}
-        for number, row in enumerate(rows)
-    ]
-
-
 def as_instructions(pairs):
     return [{"prompt": pair["prompt"], "completion": pair["chosen"]} for pair in pairs]

@@ -1,17 +1,19 @@
 """Does each later stage do its job on a real model? Every figure is on examples that were held out.
 
-    python benchmarks/stages_gain.py Sentences_50Agree.txt qa_one-turn_data.json --out FOLDER
+    python benchmarks/stages_gain.py Sentences_50Agree.txt --out FOLDER
 
 Runs that FOLDER holds already are not trained again.
 """
 
 import argparse
+import json
 import re
 from pathlib import Path
 
-from stages_data import as_instructions, questions, sentiment_pairs, write_rows
+from stages_data import as_instructions, sentiment_pairs, write_rows
 
 import domainlm
+from domainlm import assets
 
 BASE = "HuggingFaceTB/SmolLM2-135M"
 
@@ -36,7 +38,6 @@ def show_form(model, unseen):
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("phrasebank")
-parser.add_argument("halueval")
 parser.add_argument("--out", type=Path, required=True)
 args = parser.parse_args()
 args.out.mkdir(exist_ok=True)
@@ -47,13 +48,15 @@ instructed = train("instruct", "instruct", as_instructions(for_instruct), BASE, 
 show_form(BASE, unseen)
 show_form(instructed, unseen)
 show_form(train("prefer", "prefer", for_pairs, instructed, {"train.learning_rate": 2e-4}), unseen)
-reward = train("reward", "reward", for_pairs, instructed, {})
+train("reward", "reward", for_pairs, instructed, {})
 
-policy = {"train.max_steps": 8, "train.tokens_per_step": 1280, "held_out.share": 0.4}
-prompts = [{"prompt": pair["prompt"]} for pair in pairs[720:920]]
-settings = policy | {"policy.reward": reward, "policy.max_tokens": 10, "held_out.tokens": 6144}
-show_form(train("policy", "policy-reward-run", prompts, instructed, settings), unseen)
-settings = policy | {"train.max_steps": 10, "train.tokens_per_step": 2048, "held_out.tokens": 10_240}
-train("policy", "policy-verify", questions(args.halueval), f"{BASE}-Instruct", settings)
+(args.out / "rewards.py").write_text("def brief(reply, row):\n    return -len(reply.split()) / 10\n")
+prompts = [{"prompt": pair["prompt"]} for pair in pairs[720:] if len(pair["prompt"]) < 120]
+policy = {"train.max_steps": 6, "train.tokens_per_step": 1280, "held_out.share": 0.4, "held_out.tokens": 4096}
+settings = policy | {"policy.reward": f"{args.out}/rewards.py:brief", "policy.max_tokens": 20}
+train("policy", "policy-function", prompts, f"{BASE}-Instruct", settings)
+starter = [json.loads(line) for line in (assets.ROOT / "corpora/stages/questions.jsonl").read_text().splitlines()]
+settings = policy | {"train.tokens_per_step": 2048, "held_out.tokens": 5120}
+train("policy", "policy-verify", starter, f"{BASE}-Instruct", settings)
 settings = {"train.learning_rate": 2e-4, "prefer.imitation": 1}
 show_form(train("prefer", "prefer-imitation", for_pairs, instructed, settings), unseen)

@@ -54,7 +54,7 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
     """Train from the folder's checkpoint to the end. Leave the best adapter in it and in the model; give its step."""
     learner, team, steps = objective.learner, objective.learner.team, objective.steps
     gradient = _Gradient(objective)
-    optimiser = torch.optim.AdamW(learner.parameters.values(), weight_decay=0.0, fused=True)
+    optimiser = torch.optim.AdamW(learner.parameters.values(), eps=objective.epsilon, weight_decay=0.0, fused=True)
     checkpoints = Checkpoints(folder, optimiser, settings.checkpoint_every, team)
     if done := checkpoints.restore():
         log.info(f"Resuming after step {done:,} of {steps:,}.")

@@ -39,6 +39,8 @@ class Objective(ABC):
 
     updates = 1
     """How many times the optimiser acts on a step's examples."""
+    epsilon = 1e-8
+    """Adam's. It takes a full step on any gradient that is well above this."""
 
     def __init__(self, learner: Learner, order: Order) -> None:
         self.learner, self.order, self.steps = learner, order, order.steps

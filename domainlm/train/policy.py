@@ -42,6 +42,8 @@ class _Round:
 
 
 class Policy(Objective):
+    epsilon = 1e-6  # Where replies hardly differ, the gradient is mostly rounding.
+
     def __init__(self, writer: Writer, order: Order, task: Task, settings: PolicySettings, seed: int) -> None:
         super().__init__(writer.learner, order)
         self.writer, self.task, self.settings, self.seed = writer, task, settings, seed
@@ -54,10 +56,13 @@ class Policy(Objective):
     def lesson(self, step: int) -> tuple[list[Example], dict[str, float]]:
         played = self._play(self.order.examples(step), seed=1 + step + (self.seed << 32))
         # The mean of a prompt's replies is the baseline, where InstructGPT has a value network.
-        advantages = (played.returns - played.returns.mean(1, keepdims=True)).flatten()
+        advantages = played.returns - played.returns.mean(1, keepdims=True)
+        # Copies of one reply can differ by rounding in a reward model, and must teach nothing.
+        replies = np.array([hash(piece.tokens.tobytes()) for piece in played.pieces]).reshape(advantages.shape)
+        advantages[(replies == replies[:, :1]).all(1)] = 0
         examples = [
             Example([replace(piece, given=np.stack([drawn, np.full_like(drawn, advantage)], 1))])
-            for piece, drawn, advantage in zip(played.pieces, played.log_probs, advantages, strict=True)
+            for piece, drawn, advantage in zip(played.pieces, played.log_probs, advantages.flat, strict=True)
         ]
         # The clipped objective is near 0 however well the model does, so the log has what it stands in for.
         return examples, {"loss": -float(played.returns.mean()), **played.figures}
