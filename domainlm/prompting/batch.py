@@ -12,10 +12,11 @@ from domainlm.prompting.binding import Binding, bind
 from domainlm.prompting.cases import Case
 from domainlm.prompting.reasoning import Reasoning
 from domainlm.prompting.results import Result, read_result, vote
-from domainlm.prompting.rows import Entry, read_entries
+from domainlm.prompting.rows import read_entries
 from domainlm.prompting.selection import select
 from domainlm.prompting.strategy import Strategy, Vote
 from domainlm.prompting.tasks import run_tasks
+from domainlm.readers.entries import Entry
 from domainlm.types import Model, Reply, Request
 
 # When the model explains the examples, this many times as many are chosen, because it gets some wrong.

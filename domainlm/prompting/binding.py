@@ -6,8 +6,9 @@ from typing import Any
 
 from domainlm.errors import InputError, suggest
 from domainlm.prompting.cases import Case, parse_choices
-from domainlm.prompting.rows import Entry, columns_of
+from domainlm.prompting.rows import columns_of
 from domainlm.prompting.strategy import Strategy
+from domainlm.readers.entries import Entry
 from domainlm.readers.tables.columns import named
 
 

@@ -17,11 +17,12 @@ from domainlm.models.options import split_overrides
 from domainlm.progress import log
 from domainlm.prompting.labelling import Ballot, Example, Item, Question, ask_labels, score_labels
 from domainlm.prompting.prior import Prior
-from domainlm.prompting.rows import Entry, columns_of, find_column, read_entries, report
+from domainlm.prompting.rows import columns_of, find_column, read_entries, report
 from domainlm.prompting.selection import select
 from domainlm.prompting.spreadsheets import check_destination, write_table
 from domainlm.prompting.strategy import Examples
 from domainlm.prompting.tally import Conduct, Labelled, Voting, conduct, lopsided, tally
+from domainlm.readers.entries import Entry
 from domainlm.readers.tables.columns import named
 from domainlm.types import Model
 

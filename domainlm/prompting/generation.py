@@ -9,8 +9,9 @@ from typing import Any
 from domainlm.errors import Failure, InputError
 from domainlm.models.journal import journal
 from domainlm.models.opening import load_model
-from domainlm.prompting.rows import Entry, columns_of, find_column, read_entries, report
+from domainlm.prompting.rows import columns_of, find_column, read_entries, report
 from domainlm.prompting.tasks import failure_in, run_tasks
+from domainlm.readers.entries import Entry
 from domainlm.readers.tables.columns import named
 from domainlm.types import Message, Model, Pick, Reply, Request
 

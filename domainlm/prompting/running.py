@@ -10,8 +10,9 @@ from domainlm.models.options import ModelOptions, split_overrides
 from domainlm.prompting.batch import Batch
 from domainlm.prompting.rehearsal import Preview, rehearse
 from domainlm.prompting.results import Result
-from domainlm.prompting.rows import Entry, read_entries, report
+from domainlm.prompting.rows import read_entries, report
 from domainlm.prompting.strategy import load_strategy
+from domainlm.readers.entries import Entry
 from domainlm.types import Model
 
 Rows = str | Path | Iterable[Mapping[str, Any]]

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from domainlm.errors import InputError
-from domainlm.readers import Row, Unreadable, read_rows
+from domainlm.readers import Unreadable
+from domainlm.readers.entries import Entry, stream_entries
 from domainlm.readers.tables.columns import as_text, named
 
 MAX_CHARACTERS = {"source": 20_000_000, "answer": 100_000, "question": 10_000}
-
-_COLUMNS = "Give a table with the columns source and answer"
 
 
 class Case(NamedTuple):
@@ -29,21 +28,14 @@ class Case(NamedTuple):
 
 def read_cases(rows: str | Path | Iterable[Mapping[str, Any]]) -> Iterator[Case | InputError]:
     """For each row, its case or what is wrong with it."""
-    if not isinstance(rows, str | Path):
-        yield from (_case(f"row {number}", fields) for number, fields in enumerate(rows, 1))
-        return
-    if not Path(rows).is_file():
-        raise InputError(f"{rows}: no such file. {_COLUMNS}.")
-    row = None
-    for row in read_rows(rows):
-        yield _case(f"{rows}:{row.number}", row.fields) if isinstance(row, Row) else row
-    if row is None:
-        raise Unreadable(str(rows), f"it has no rows. {_COLUMNS}")
+    return map(_case, stream_entries(Path(rows) if isinstance(rows, str) else rows))
 
 
-def _case(place: str, fields: Mapping[str, Any]) -> Case | InputError:
+def _case(entry: Entry) -> Case | InputError:
+    if entry.fault:
+        return Unreadable(entry.place, entry.fault)
     try:
-        return Case(*(_text(place, fields, name) for name in Case._fields)).within_limits(place)
+        return Case(*(_text(entry.place, entry.fields, name) for name in Case._fields)).within_limits(entry.place)
     except Unreadable as error:
         return error
 
@@ -51,7 +43,8 @@ def _case(place: str, fields: Mapping[str, Any]) -> Case | InputError:
 def _text(place: str, fields: Mapping[str, Any], name: str) -> str:
     column, required = named(fields, name), name not in Case._field_defaults
     if column is None and required:
-        raise Unreadable(place, f"no '{name}' among the fields ({', '.join(fields):.200}). {_COLUMNS}")
+        remedy = "Give a table with the columns source and answer"
+        raise Unreadable(place, f"no '{name}' among the fields ({', '.join(fields):.200}). {remedy}")
     value = fields.get(column or name)
     text = str(value) if type(value) in (int, float) else as_text("" if value is None else value)
     if text is None:
