@@ -45,10 +45,13 @@ def _answer(attempt: Attempt, known: Mapping[str, Strategy]) -> Attempt:
     started = time.perf_counter()
     sheet = sit(contender, model and journal.around(model), exam, known)
     seconds = time.perf_counter() - started - (model.loading_seconds if model else 0)
+    if journal.failure and all(mark.fault == "failed" for mark in sheet.marks):
+        # That is no measure of the model, and would make it worse than any other.
+        return replace(attempt, error="none of its requests was served", failure=journal.failure)
     cached = bool(model and not model.requests)
     took = "from the cache" if cached else f"in {seconds:.1f} s"
     log.info(f"{exam.name}, {contender.name}: {len(exam.items):,} items {took}.")
-    return replace(attempt, sheet=sheet, seconds=seconds, cached=cached, is_whole=journal.is_whole)
+    return replace(attempt, sheet=sheet, seconds=seconds, cached=cached, failure=journal.failure)
 
 
 def _seen(run: Path, exams: Sequence[Exam]) -> dict[str, list[bool]]:

@@ -42,8 +42,9 @@ class Candidate:
 
     @property
     def run(self) -> Path | None:
-        folder = Path(self.name).expanduser()
-        return folder if self.source and read_manifest(folder) else None
+        """The run that was given, as itself or as its `adapter` folder."""
+        folder = self.source.adapter.parent if self.source and self.source.adapter else None
+        return folder if folder and read_manifest(folder) else None
 
     def is_quantised_base_of(self, other: "Candidate") -> bool:
         mine, theirs = self.source, other.source

@@ -1,6 +1,6 @@
 """What a reader must know before trusting the figures."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from domainlm.bench.candidates import Candidate
@@ -18,11 +18,21 @@ def on_precision(models: Sequence[Candidate]) -> Iterator[str]:
             yield f"{model.name} runs in 4 bits.{advice}"
 
 
-def on_task(attempts: Sequence[Attempt]) -> Iterator[str]:
+def on_tasks(attempts: Sequence[Sequence[Attempt]]) -> list[str]:
+    """Each note once, after the names of the tasks that it is about."""
+    names = defaultdict(list)
+    for alike in attempts:
+        for note in _on_task(alike):
+            names[note].append(alike[0].exam.name)
+    return [f"{', '.join(tasks)}: {note}." for note, tasks in names.items()]
+
+
+def _on_task(attempts: Sequence[Attempt]) -> list[str]:
     exam = attempts[0].exam
     notes = list(exam.notes)
-    if len(attempts) > 1 and (clusters := len({item.cluster for item in exam.items})) < FEWEST_CLUSTERS:
-        notes.append(f"a verdict needs {FEWEST_CLUSTERS} independent items or documents, and it has {clusters}")
+    clusters = len({item.cluster for item in exam.items})
+    if clusters < FEWEST_CLUSTERS and sum(bool(attempt.sheet) for attempt in attempts) > 1:
+        notes.append(f"a verdict needs {FEWEST_CLUSTERS} independent items or documents, not {clusters}")
     plain = [a.sheet.method for a in attempts if a.sheet and a.contender.strategy == attempts[0].contender.strategy]
     if exam.task.kind != "grounding" and len(set(plain)) > 1:
         notes.append("a hosted model writes its answers, and the others do not. --set score=false asks them all alike")
@@ -36,9 +46,9 @@ def on_task(attempts: Sequence[Attempt]) -> Iterator[str]:
         if attempt.error:
             notes.append(f"{name} is left out, as {attempt.error}")
         if attempt.seen and (seen := sum(attempt.seen)):
-            notes.append(f"{seen} of its {len(exam.items)} items are in the training text of {name}")
+            notes.append(f"{seen} of {len(exam.items)} items are in the training text of {name}")
         if attempt.sheet and exam.task.kind in ("choice", "label") and len(exam.items) >= MANY_ITEMS:
             [(commonest, count)] = Counter(mark.prediction for mark in attempt.sheet.marks).most_common(1)
             if commonest and count >= LOPSIDED * len(exam.items):
                 notes.append(f"{name} answers '{commonest}' to {count} of {len(exam.items)} items")
-    return (f"{exam.name}: {note}." for note in notes)
+    return notes

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
@@ -56,6 +57,18 @@ class Exam:
         task = self.task.model_dump(exclude={"data"})
         return files.fingerprint(self.name, self.role, task, self.shots, self.items, self.pool)
 
+    def parts(self) -> list["Exam"]:
+        """Itself; or, if only some of its rows have choices, a test of those and a test of the others."""
+        if self.task.kind == "choice" or not any(item.choices for item in (*self.items, *self.pool)):
+            return [self]
+
+        def part(task: Task, has_choices: bool) -> Exam:
+            items, pool = ([i for i in rows if bool(i.choices) == has_choices] for rows in (self.items, self.pool))
+            return replace(self, task=task, items=items, pool=pool)
+
+        both = part(self.task.model_copy(update={"kind": "choice"}), True), part(self.task, False)
+        return [one for one in both if one.items]
+
     def weights(self, places: Sequence[int]) -> list[float]:
         """Every metric is a mean of these items' scores, with these weights."""
         items = [self.items[place] for place in places]
@@ -80,7 +93,10 @@ def load_exam(job: Job, subset: str, downloads: Downloads, overridden: Collectio
         try:
             return _read(replace(job, task=task), source, more_examples)
         except OutOfReach as error:
-            raise InputError(f"{error}. Give --data a copy, or a folder that has {job.name}/ in it.") from None
+            advice = f"Give --data a copy, or a folder that has {job.name}/ in it."
+            if source.subset not in task.subsets and (near := get_close_matches(source.subset, task.subsets, 1, 0.8)):
+                advice += f" Or did you mean '{near[0]}'?"
+            raise InputError(f"{error}. {advice}") from None
         except InputError as error:
             failures.append(error)
     raise failures[0]
@@ -112,11 +128,11 @@ def _read(job: Job, source: Source, more_examples: bool) -> Exam:
         pool += [item for item in items if item in spared]
         items = [item for item in items if item not in spared]
         if spared and (job.limit is None or job.limit > len(items)):
-            notes.append(f"{len(spared)} of its rows serve as examples, and are not in the test")
+            notes.append(f"{len(spared)} rows serve as examples, and are not in the test")
     if isinstance(job.shots, int) and job.shots > len(pool) and kind != "retrieval":
-        notes.append(f"it has only {len(pool)} examples to show")
+        notes.append(f"there are only {len(pool)} examples to show")
     if job.limit and job.limit < len(items) and by_label and sampling.is_sorted(items):
-        notes.append("its file is sorted by label, so the limit takes the first rows of each label")
+        notes.append("the file is sorted by label, so the limit takes the first rows of each label")
     return Exam(
         "/".join(filter(None, [job.name, source.subset])),
         task.model_copy(update={"kind": kind}),
@@ -135,7 +151,7 @@ def _items(paths: Sequence[Path], layout: Layout, task: Task, are_examples: bool
         prefix = f"{path.name}:" if are_examples or len(paths) > 1 else ""
         build = partial(build_items, list(read_records(path, layout)), layout, prefix)
         good, bad = build(task)
-        if len(bad) > len(good) and task.numbered_from is None:
+        if len(bad) > sum(bool(item.choices) for item in good) and task.numbered_from is None:
             # Answers may be positions. Where only one way of counting fits them all, it is beyond doubt.
             counted = (build(task.model_copy(update={"numbered_from": first})) for first in (0, 1))
             if len(fitting := [found for found in counted if not found[1]]) == 1:
@@ -158,6 +174,8 @@ def _worded(task: Task, source: Source) -> tuple[Task, Layout]:
         return files.decode(path.read_bytes()).replace("\r\n", "\n").strip()
 
     layout, prompt = source.layout, task.prompt
+    if task.column and task.kind == "auto":
+        layout = layout.model_copy(update={"question": [task.column]})
     parts = [fill(task.instruction, {"subset": source.subset})]
     if layout.published_prompt:
         opening, _, last = read(layout.published_prompt).rpartition("\n\n")
@@ -171,20 +189,18 @@ def _worded(task: Task, source: Source) -> tuple[Task, Layout]:
 
 
 def _guess_kind(items: Sequence[Item], has_labels: bool, origin: str) -> Kind:
-    if all(item.choices for item in items):
+    """The kind of the rows that have no choices, if there are any. Beside rows that have, their answers are written."""
+    if not (answers := {item.answer.casefold() for item in items if not item.choices}):
         return "choice"
-    if any(item.choices for item in items):
-        row = next(item.id for item in items if not item.choices)
-        raise InputError(f"{origin}: row '{row}' has no choices, and others have. Put each kind in its own file.")
-    answers = {item.answer.casefold() for item in items}
-    if has_labels or answers in ({"0", "1"}, {"yes", "no"}, {"true", "false"}):
+    is_mixed = any(item.choices for item in items)
+    if not is_mixed and (has_labels or answers in ({"0", "1"}, {"yes", "no"}, {"true", "false"})):
         return "label"
     for answer in sorted(answers):
         if _OTHER_NUMBER.fullmatch(answer) and not as_number(answer):
             raise InputError(f"{origin}: the answer '{answer}' would be taken for text. Write numbers as in -1200.5.")
     if all(map(as_number, answers)):
         return "number"
-    return "label" if 2 <= len(answers) <= min(MAX_LABELS, len(items) / 2) else "short"
+    return "label" if not is_mixed and 2 <= len(answers) <= min(MAX_LABELS, len(items) / 2) else "short"
 
 
 def _with_labels(items: list[Item], pool: list[Item], origin: str) -> tuple[list[Item], list[Item], list[str]]:

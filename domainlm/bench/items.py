@@ -14,7 +14,7 @@ from domainlm.errors import Failure, InputError
 from domainlm.prompting.answers import UnreadableReply
 from domainlm.prompting.calculator import calculate
 from domainlm.prompting.cases import Choice, parse_choices
-from domainlm.prompting.rows import Entry
+from domainlm.readers.entries import Entry
 from domainlm.readers.tables.columns import as_text, named
 
 PROGRAM_DECIMALS = 5
@@ -74,7 +74,7 @@ def build_items(
 def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -> Item:
     def text(names: Sequence[str], needed: bool = False) -> str:
         value = lookup(fields, names)
-        if value is None and needed:
+        if needed and value is None and not any(named(fields, name) for name in names):
             raise _lacking(names[0], fields)
         written = "" if value is None else as_text(value) or (str(value) if value != [] else "")
         if needed and not written.strip():
@@ -108,7 +108,7 @@ def _item(fields: Mapping[str, Any], row: str, layout: Layout, method: Method) -
 
 
 def _lacking(name: str, fields: Mapping[str, Any]) -> InputError:
-    return InputError(f"there is no '{name:.40}' among its fields ({', '.join(fields):.200}). Give one that name")
+    return InputError(f"there is no '{name:.40}' among its fields ({', '.join(fields):.200}). Rename the right one")
 
 
 def _computed(program: str) -> str:
@@ -121,7 +121,10 @@ def _computed(program: str) -> str:
 
 
 def _choices(fields: Mapping[str, Any], layout: Layout) -> list[Choice]:
-    cells = {column: lookup(fields, [column]) for column in layout.choice_columns[: len(ascii_uppercase)]}
+    cells = {
+        column: lookup(fields, [column, *(f"{word} {key}" for word in ("option", "choice") for key in (column, place))])
+        for place, column in enumerate(layout.choice_columns[: len(ascii_uppercase)], 1)
+    }
     if len(choices := [Choice(column, str(cell)) for column, cell in cells.items() if cell is not None]) > 1:
         while choices and not choices[-1].text.strip():
             choices.pop()

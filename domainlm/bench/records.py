@@ -10,9 +10,10 @@ from typing import Any
 from domainlm import files
 from domainlm.bench.specs import Layout
 from domainlm.errors import InputError, first_line
-from domainlm.prompting.rows import Entry, read_entries
+from domainlm.prompting.rows import read_entries
 from domainlm.prompting.templates import fill
 from domainlm.readers import Unreadable
+from domainlm.readers.entries import Entry
 from domainlm.readers.markup.xml_tree import parse
 from domainlm.readers.results import Refusal
 from domainlm.readers.streams import read_text

@@ -106,8 +106,8 @@ class Attempt:
     error: str | None = None
     seconds: float = 0.0
     cached: bool = False
-    is_whole: bool = True
-    """Whether every request was served."""
+    failure: str | None = None
+    """If any request was not served, why."""
     seen: Sequence[bool] | None = None
     """For a run, whether each item is in its training text."""
 

@@ -20,7 +20,7 @@ from domainlm.bench.sources import subsets_of
 from domainlm.bench.specs import Member, Shots
 from domainlm.bench.strategies import own_shots, takes_examples
 from domainlm.bench.suites import Job, find_jobs
-from domainlm.errors import InputError
+from domainlm.errors import Failure, InputError
 from domainlm.models.options import split_overrides
 from domainlm.progress import log
 from domainlm.readers import find_files
@@ -66,11 +66,11 @@ def benchmark(
         if artifact:
             identity = {"tasks": [exam.fingerprint() for exam in exams], **lineup.identity()}
             if earlier := artifact.begin(wanted.model_dump() | {"overrides": overrides}, identity, overwrite):
-                log.info(f"{out} holds this benchmark already.")
+                log.info(f"{out} holds this benchmark already. Add --overwrite to run it again.")
                 return replace(TypeAdapter(Benchmark).validate_python(earlier), out=str(artifact.folder))
-        found, is_whole = _compare(exams, lineup, skipped, Path(tasks).stem, artifact.folder if artifact else None)
-        if not is_whole:
-            log.warning("Some requests were not served, and count as wrong. The same command asks only for those.")
+        found, failure = _compare(exams, lineup, skipped, Path(tasks).stem, artifact.folder if artifact else None)
+        if failure:
+            log.warning(f"Some requests were not served ({failure}). The same command again asks only for those.")
             return found
         if artifact:
             artifact.finish(asdict(found))
@@ -119,18 +119,22 @@ def _check(exam: Exam, lineup: Lineup) -> None:
 
 def _compare(
     exams: Sequence[Exam], lineup: Lineup, skipped: dict[str, str], name: str, out: Path | None
-) -> tuple[Benchmark, bool]:
-    """The benchmark, and whether every request was served."""
+) -> tuple[Benchmark, str | None]:
+    """The benchmark, and why a request was not served, if any was not."""
     attempts, notes = attempt_all(exams, lineup)
+    every = [attempt for alike in attempts for attempt in alike]
+    failure = next((f"{one.contender.model_name}: {one.failure}" for one in every if one.failure), None)
+    if not any(attempt.sheet for attempt in every):
+        raise Failure(f"No request was served ({failure}). Check the server, and run the same command again.")
     pairs = [pair for alike in attempts for pair in results.pairs(alike)]
     found = Benchmark(
-        [results.result_of(attempt) for alike in attempts for attempt in alike],
+        [results.result_of(attempt) for attempt in every],
         results.judge(pairs),
         [results.summarise(exam) for exam in exams],
         skipped,
-        [*notes, *cautions.on_precision(lineup.models), *(note for one in attempts for note in cautions.on_task(one))],
+        [*notes, *cautions.on_precision(lineup.models), *cautions.on_tasks(attempts)],
         str(out) if out else None,
     )
     if out:
         reporting.write(out, name, found, attempts, pairs)
-    return found, all(attempt.is_whole for alike in attempts for attempt in alike)
+    return found, failure

@@ -1,6 +1,6 @@
 """One contender answers one task, by whichever method suits them both."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -21,7 +21,9 @@ def obstacle(contender: Contender, exam: Exam, known: Mapping[str, Strategy]) ->
     """Why a contender cannot take this test, if it cannot."""
     if exam.task.kind == "text" and contender.model and not contender.model.can_score:
         return "a hosted model cannot score a given text"
-    return None if contender.strategy == DIRECT else strategies.misfit(known[contender.strategy], exam)
+    if contender.strategy == DIRECT:
+        return None
+    return next(filter(None, (strategies.misfit(known[contender.strategy], part) for part in exam.parts())), None)
 
 
 def sit(contender: Contender, model: Model | None, exam: Exam, known: Mapping[str, Strategy]) -> Sheet:
@@ -29,7 +31,7 @@ def sit(contender: Contender, model: Model | None, exam: Exam, known: Mapping[st
     if model and exam.task.kind == "text":
         return score_windows(model, exam.items, label)
     if model and not contender.index:
-        sheet = _answer(model, exam, known.get(contender.strategy), label)
+        sheet = _joined(exam, [_answer(model, part, known.get(contender.strategy), label) for part in exam.parts()])
     else:
         # Only these tasks need the search stack, which takes seconds to import.
         from domainlm.bench import indexes
@@ -60,6 +62,21 @@ def _answer(model: Model, exam: Exam, strategy: Strategy | None, label: str) -> 
         return strategies.follow(model, paper, Strategy(max_tokens=room), count)
 
     return answer(exam, _best_shots(exam, answer) if shots == "auto" else shots)
+
+
+def _joined(exam: Exam, sheets: Sequence[Sheet]) -> Sheet:
+    """One sheet from those of the exam's parts, of which the first has the items with choices."""
+    if len(sheets) == 1:
+        return sheets[0]
+    chosen, written = (iter(sheet.marks) for sheet in sheets)
+    marks = [next(chosen if item.choices else written) for item in exam.items]
+    figures = {
+        name: sum(part.figures.get(name, 0) * len(part.marks) for part in sheets) / len(marks)
+        for sheet in sheets
+        for name in sheet.figures
+    }
+    method = " and ".join(dict.fromkeys(sheet.method for sheet in sheets))
+    return Sheet(marks, method, max(sheet.shots for sheet in sheets), figures)
 
 
 def _best_shots(exam: Exam, answer: Callable[[Exam, int], Sheet]) -> int:

@@ -87,8 +87,7 @@ def _on_disk(job: Job) -> dict[str, list[tuple[Layout, list[str]]]]:
         return {}
     paths = [file.path.absolute() for file in find_files(data)]
     # Many data sets have a test.tsv, so those in a folder of the task's name come first, and in a suite alone.
-    names = {plain(name) for name in (job.name, *job.task.aliases)}
-    folders = {folder for folder in {path.parent for path in paths} if names & set(map(plain, folder.parts))}
+    folders = {folder for folder in {path.parent for path in paths} if job.names & set(map(plain, folder.parts))}
     if folders or not job.data:
         paths = [path for path in paths if path.parent in folders]
     found = defaultdict(list)

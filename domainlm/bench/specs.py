@@ -82,7 +82,8 @@ class Layout(Settings):
     question: Fields = ["question", "text", "sentence", "prompt", "query"]
     choices: Fields = ["choices", "options"]
     choice_columns: list[str] = []
-    answer: Fields = ["answer", "label"]
+    """If the first is A, it may also be called option A, choice A, option 1 or choice 1."""
+    answer: Fields = ["answer", "label", "correct_answer"]
     program: Fields = []
     """Arithmetic that gives the answer, in its place. One that ends in `a > b` gives yes or no."""
     scale: Fields = []
@@ -117,7 +118,7 @@ class Method(Settings):
     window: int = Field(default=3000, ge=30)
     """For text: the characters that are scored at a time. A third as many come before them."""
     column: str | None = None
-    """For text in a table: the column that holds it, if that is not obvious."""
+    """The column that holds the text, or in a table of no stated kind the question, if that is not obvious."""
     budget: int = Field(default=4000, ge=1, le=100_000)
     """For retrieval: how many of the characters that were found count."""
 

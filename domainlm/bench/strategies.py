@@ -16,9 +16,9 @@ from domainlm.prompting import labelling
 from domainlm.prompting.batch import Batch
 from domainlm.prompting.classification import RUN_TEMPERATURE
 from domainlm.prompting.results import Result
-from domainlm.prompting.rows import Entry
 from domainlm.prompting.strategy import Examples, Strategy
 from domainlm.prompting.tally import conduct, tally
+from domainlm.readers.entries import Entry
 from domainlm.types import Model
 
 

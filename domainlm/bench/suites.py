@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from domainlm import assets, files, settings
 from domainlm.bench.specs import Member, Shots, Suite, Task
-from domainlm.errors import InputError
+from domainlm.errors import InputError, suggest
 
 Role = Literal["domain", "general"]
 
@@ -28,6 +28,11 @@ class Job:
     shared_data: str | None = None
     """A suite's `--data`, which may have a folder of this task's name."""
 
+    @property
+    def names(self) -> set[str]:
+        """All that it may be called, each as `plain` spells it."""
+        return {plain(name) for name in (self.name, *self.task.aliases)}
+
 
 def catalogue() -> dict[str, Suite | Task]:
     """The bundled suites and tasks."""
@@ -43,7 +48,7 @@ def plain(name: str) -> str:
 def find_jobs(wanted: Member, overrides: Mapping[str, Any]) -> list[Job]:
     jobs = list(_expand(wanted, overrides, ()))
     if not jobs:
-        raise InputError(f"{wanted.task}: no task to run. Check its list of tasks, and any --subset.")
+        raise InputError(f"{wanted.task}: no task to run. Check its list of tasks.")
     return jobs
 
 
@@ -56,20 +61,34 @@ def _expand(member: Member, overrides: Mapping[str, Any], within: tuple[Path, ..
         return
     if path.resolve() in within:
         raise InputError(f"{path}: this suite lists itself. Remove that line.")
-    suite, chosen = settings.load(Suite, path), set(map(plain, member.subset))
-    for inner, is_general in [*((one, False) for one in suite.tasks), *((one, True) for one in suite.general)]:
-        for job in _expand(inner, overrides, (*within, path.resolve())):
-            if chosen and plain(job.name) not in chosen:
-                job = replace(job, subsets=[subset for subset in job.subsets if plain(subset) in chosen])
-                if not job.subsets:
-                    continue
-            yield replace(
-                job,
-                role="general" if is_general else job.role,
-                shared_data=job.shared_data or member.data,
-                shots=job.shots if member.shots is None else member.shots,
-                limit=member.limit or job.limit,
-            )
+    suite = settings.load(Suite, path)
+
+    def jobs(members: Sequence[Member]) -> list[Job]:
+        return [job for inner in members for job in _expand(inner, overrides, (*within, path.resolve()))]
+
+    yield from (
+        replace(
+            job,
+            shared_data=job.shared_data or member.data,
+            shots=job.shots if member.shots is None else member.shots,
+            limit=member.limit or job.limit,
+        )
+        for job in _chosen([*jobs(suite.tasks), *(replace(one, role="general") for one in jobs(suite.general))], member)
+    )
+
+
+def _chosen(jobs: Sequence[Job], suite: Member) -> Iterator[Job]:
+    """The suite's tasks, or those of its tasks and subjects that are named as its subsets."""
+    names = {name for job in jobs for name in (job.name, *job.subsets)}
+    known = {*map(plain, names), *(name for job in jobs for name in job.names)}
+    if unknown := [name for name in suite.subset if plain(name) not in known]:
+        raise InputError(f"{suite.task} has no task or subject '{unknown[0]}'. {suggest(unknown[0], names)}")
+    wanted = set(map(plain, suite.subset))
+    for job in jobs:
+        if not wanted or wanted & job.names:
+            yield job
+        elif subsets := [subset for subset in job.subsets if plain(subset) in wanted]:
+            yield replace(job, subsets=subsets)
 
 
 def _is_suite(path: Path) -> bool:
@@ -85,6 +104,8 @@ def _locate(member: Member) -> tuple[Path, Member]:
     if settings.is_yaml(member.task):
         return path, member
     if path.suffix and (path.is_file() or path.stem not in bundled):
+        if member.data:
+            raise InputError(f"{member.task}: this table is its own data. Leave out --data, or name a task to use it.")
         own = {"data": member.task, "name": member.name or path.stem}
         return bundled[OWN_TABLE], member.model_copy(update=own)
     # A folder of a task's name, such as the one with its data, has made the name a path.

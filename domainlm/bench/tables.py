@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from domainlm.bench.results import LOWER_IS_BETTER, Benchmark, Comparison, Result, TaskSummary
 from domainlm.bench.statistics import Difference
@@ -50,7 +51,8 @@ def tables(benchmark: Benchmark) -> list[Table]:
         if not result.error and all(comparison.task != result.task for comparison in benchmark.comparisons):
             bounds = " to ".join(_value(end, result.metric) for end in (result.low, result.high) if end is not None)
             alone[result.name].append([*_opening(tasks[result.task]), _value(result.value, result.metric), bounds])
-    return found + [Table(name, [*opening, "value", "95% interval"], rows) for name, rows in alone.items()]
+    found += [Table(name, [*opening, "value", "95% interval"], rows) for name, rows in alone.items()]
+    return list(map(_without_empty_columns, found))
 
 
 def details(benchmark: Benchmark) -> Iterator[str]:
@@ -75,6 +77,12 @@ def gaps(skipped: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for task, names in grouped.items():
         subsets = ", ".join(name.partition("/")[2] for name in names)
         yield f"{task} ({subsets})" if subsets else task, skipped[names[0]]
+
+
+def _without_empty_columns(table: Table) -> Table:
+    used = list(map(any, zip(*table.rows, strict=True)))
+    header, *rows = (list(compress(row, used)) for row in (table.header, *table.rows))
+    return replace(table, header=header, rows=rows)
 
 
 def _differs_in_shots(result: Result, benchmark: Benchmark) -> bool:

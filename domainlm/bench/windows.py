@@ -40,7 +40,7 @@ def read_windows(source: str, task: Method, limit: int | None) -> tuple[list[Ite
     if len(windows) > 1:
         return items, []
     stretches = [replace(item, cluster=str(n * STRETCHES // len(items))) for n, item in enumerate(items)]
-    return stretches, ["it is one document, so its stretches are compared, and a verdict speaks for this text alone"]
+    return stretches, ["one document is compared stretch by stretch, so a verdict speaks for that text alone"]
 
 
 def score_windows(model: Model, items: Sequence[Item], label: str) -> Sheet:

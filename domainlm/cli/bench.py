@@ -21,7 +21,7 @@ def bench(
     ] = None,
     model: Annotated[Many, Option("--model", "-m", metavar="MODEL", help=f"{MODEL_HELP} May repeat.")] = None,
     data: Annotated[str | None, Option(metavar="PATH", help="The task's files, in place of a download.")] = None,
-    column: Annotated[str | None, Option(metavar="NAME", help="For text in a table: its column.")] = None,
+    column: Annotated[str | None, Option(metavar="NAME", help="A table's column of text, or of questions.")] = None,
     subset: Annotated[Many, Option(metavar="NAME", help="A subject, or some of a suite's tasks. May repeat.")] = None,
     strategy: Annotated[Many, Option(metavar="NAME", help="A prompting strategy, or direct. May repeat.")] = None,
     index: Annotated[Many, Option(metavar="DIR", help="For retrieval and grounding. May repeat.")] = None,

@@ -15,7 +15,7 @@ def forecast(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs on the same data, of three or more sizes.")],
     tokens: Annotated[str | None, Option(metavar="N", help="The tokens of the run to predict, such as 50M.")] = None,
     parameters: Annotated[str | None, Option(metavar="N", help="The size of its model, such as 8B.")] = None,
-    out: Annotated[Path, Option(metavar="FILE", help="The page with the plot.")] = Path("forecast.html"),
+    out: Annotated[Path, Option(metavar="PATH", help="The plot's page, or its folder.")] = Path("forecast.html"),
     json: Json = False,
 ) -> None:
     """Predict the held-out loss of a larger run from smaller ones.

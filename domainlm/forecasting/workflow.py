@@ -11,6 +11,7 @@ from domainlm.forecasting.results import Forecast, Prediction
 from domainlm.forecasting.runs import Point, read_points
 from domainlm.progress import log
 
+PAGE = "forecast.html"
 MIN_STEPS = 3
 """How many different budgets, or sizes, it takes to see a curve."""
 DEFAULT_REACH, CHECKED_REACH = 4, 30
@@ -24,19 +25,21 @@ def forecast(
     *,
     tokens: int | str | None = None,
     parameters: int | str | None = None,
-    out: str | Path = "forecast.html",
+    out: str | Path = PAGE,
 ) -> Forecast:
     """Predict the held-out loss of a run of so many `tokens`, on a model of so many `parameters`, and plot it.
 
     A count may be written as `50M` or `8B`. With neither, the run is four times the largest that is given.
+    `out` is the page, or a folder for it.
     """
     asked = _count("--tokens", tokens), _count("--parameters", parameters)
     points = read_points([runs] if isinstance(runs, str | Path) else runs) if runs else []
     budget, size = _target(points, *asked)
     posterior = _fit(points)
     interval = posterior.predict(budget, size or 1)
+    page = Path(out).expanduser().absolute()
     result = Forecast(
-        out=str(Path(out).expanduser().absolute()),
+        out=str(page / PAGE if page.is_dir() or not (page.suffix or page.exists()) else page),
         fit=posterior.typical(budget, size or 1),
         prediction=Prediction(budget, size, interval.value, interval.low, interval.high),
         runs=points,

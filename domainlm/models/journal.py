@@ -23,6 +23,8 @@ class Journal:
     def __init__(self, folder: Path | None) -> None:
         self.path = folder and folder / "replies.jsonl"
         self.is_whole = True
+        self.failure: str | None = None
+        """Why the last request that was not served failed, if any did."""
         self.earlier: dict[str, Any] = {}
         """What earlier tries at the job were told, by a fingerprint of the model and the request."""
         for line in self.path.read_bytes().splitlines() if self.path and self.path.exists() else []:
@@ -34,7 +36,7 @@ class Journal:
 
     def record(self, key: str, result: Reply | Scores) -> None:
         if isinstance(result, Reply) and result.finish == "failed":
-            self.is_whole = False
+            self.is_whole, self.failure = False, result.error or "no cause was given"
         elif self.path:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self.path.open("a") as file:

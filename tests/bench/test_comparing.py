@@ -33,7 +33,15 @@ def test_questions_on_one_text_count_as_one_piece_of_evidence(save):
     rows = [row | {"context": f"Page {n // 10}."} for n, row in enumerate(parity_rows(40))]
     found = benchmark(save("q.jsonl", rows), knows("base", ()), knows("new", range(40)))
     assert (found.comparisons[0].p, found.comparisons[0].verdict) == (2 / 2**4, "cannot tell")
-    assert "it has 4" in found.notes[0]
+    assert "documents, not 4" in found.notes[0]
+
+
+def test_a_note_on_several_tasks_is_given_once_and_no_column_is_empty(save, tmp_path):
+    for name in "ab":
+        save(f"{name}.csv", "question,answer\nOne?,5\nTwo?,6\n")
+    found = benchmark(save("suite.yaml", "tasks: [a.csv, b.csv]"), Fake("m"), Fake("n"), out=tmp_path / "out")
+    assert found.notes == ["a, b: a verdict needs 6 independent items or documents, not 2."]
+    assert "| Task | metric | n | baseline | model |" in (tmp_path / "out/report.md").read_text()
 
 
 def test_balanced_accuracy_gives_the_commonest_answer_no_credit(save):

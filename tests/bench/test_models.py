@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM
 from domainlm import benchmark, finetune, load_model
 from domainlm.bench import candidates
 from domainlm.types import Options
-from tests.bench.fakes import asked, parity, parity_rows
+from tests.bench.fakes import Fake, asked, parity, parity_rows
 from tests.models.mock_server import Raw, whole_prompt
 from tests.tiny import prose, tokenizer
 
@@ -116,7 +116,8 @@ def test_a_run_is_judged_on_the_items_that_it_was_not_trained_on(recipe, tiny_mo
     assert (matched.comparisons[-1].model, matched.comparisons[-1].baseline) == (run, f"{tiny_model()} (4-bit)")
     assert matched.results[2].value != matched.results[0].value
 
-    [all_seen] = benchmark("text", tiny_model(), run, data=tmp_path / "documents", overrides=EXACT).comparisons
+    adapter = f"{run}/adapter"
+    [all_seen] = benchmark("text", tiny_model(), adapter, data=tmp_path / "documents", overrides=EXACT).comparisons
     assert (all_seen.p < 0.001, all_seen.verdict) == (True, "cannot tell")
 
     (tmp_path / "documents/0.txt").unlink()
@@ -155,3 +156,12 @@ def test_only_what_a_server_failed_is_asked_again_and_its_replies_are_not_kept(s
     server.says("7")
     assert (benchmark(table, server.model, **options).results[0].value, len(server.requests)) == (1, 5)
     assert benchmark(table, server.model).results[0].value == 1 / 4
+
+
+def test_a_server_that_fails_every_request_gets_no_score_and_its_cause_is_named(cli, server, save):
+    table = save("q.jsonl", [{"question": f"What is {n}?", "answer": n + 5} for n in range(8)])
+    server.respond = lambda request: Raw(500)
+    alone = cli("bench", table, "-m", server.model, "--set", "retries=0")
+    assert (alone.status, alone.out, "500" in alone.err) == (1, "", True)
+    found = benchmark(table, Fake("m", lambda prompt: str(asked(prompt) + 5)), server.model, overrides={"retries": 0})
+    assert ([result.value for result in found.results], found.comparisons) == ([1, None], [])

@@ -211,6 +211,8 @@ def test_a_fourth_domain_takes_yaml_alone(save):
     ("rows", "metric", "answers"),
     [
         ("Question,A,B,C,Answer\nOne?,x,y,z,c\nTwo?,p,q,,q\n", "accuracy", ["C", "B"]),
+        ("Question,Option A,Option B,Correct answer\nOne?,x,y,B\nTwo?,p,q,p\n", "accuracy", ["B", "A"]),
+        ("question,choice_1,choice_2,answer\nOne?,x,y,2\nTwo?,p,q,1\n", "accuracy", ["B", "A"]),
         ("question,choices,answer\nOne?,x|y,0\nTwo?,p|q,1\n", "accuracy", ["A", "B"]),
         ("question,choices,answer\nOne?,x|y,2\nTwo?,p|q,1\n", "accuracy", ["B", "A"]),
         ("text,label\na,Spam\nb,ham\nc,spam\nd,HAM\n", "accuracy", ["Spam", "ham", "Spam", "ham"]),
@@ -223,6 +225,22 @@ def test_a_table_of_questions_shows_its_own_kind(rows, metric, answers, save, sa
     assert (result.metric, [sample["answer"] for sample in samples(tmp_path / "out")]) == (metric, answers)
 
 
+@pytest.mark.parametrize("options", [{}, {"strategies": "zero-shot"}, {"shots": 1}])
+def test_a_table_may_mix_rows_with_and_without_choices(options, save, samples, tmp_path):
+    rows = [f"Pick {n}?,x|y,y\nCount {n}?,,{n + 5}\n" for n in range(4)]
+    model = Fake("m", lambda prompt: "B" if prompt.rfind("Pick") > prompt.rfind("Count") else "5")
+    table = save("q.csv", "question,choices,answer\n" + "".join(rows))
+    [result] = benchmark(table, model, limit=4, out=tmp_path / "out", **options).results
+    assert (result.metric, result.n, result.value) == ("accuracy", 4, 3 / 4)
+    assert [sample["prediction"] for sample in samples(tmp_path / "out")] == ["B", "5", "B", "5"]
+
+
+def test_the_column_of_a_tables_questions_can_be_named(save):
+    table = save("q.csv", "Review,Stars,Label\nDull,1,bad\nFine,4,good\n")
+    benchmark(table, model := Fake("m"), overrides={"column": "review"})
+    assert model.prompts[0].endswith("Question: Dull\nAnswer:")
+
+
 @pytest.mark.parametrize(
     ("task", "content", "options", "message"),
     [
@@ -230,6 +248,10 @@ def test_a_table_of_questions_shows_its_own_kind(rows, metric, answers, save, sa
         ("text", None, {}, "Give it with --data"),
         ("sst2", None, {"subsets": "dev"}, "leave --subset out"),
         ("mmlu", None, {"subsets": "anatomy"}, "out of reach .* --data"),
+        ("mmlu", None, {"subsets": "anatomyy"}, "did you mean 'anatomy'"),
+        ("general", None, {"subsets": ["general_starter", "astronomie"]}, "Did you mean 'astronomy'"),
+        ("q.csv", "question,answer\nWhy?,So\n", {"data": "."}, "its own data"),
+        ("q.json", '[{"question": null, "answer": "So"}]', {}, "'question' is empty"),
         ("q.csv", "question,gold\nWhy?,So\n", {}, r"q.csv:2: there is no 'answer' among its fields \(question, gold\)"),
         ("q.csv", "question,choices,answer\nOne?,x|y,1\n", {}, "numbered_from"),
         ("q.csv", "question;answer\nOne?;1,250\nTwo?;0,25\n", {}, "'0,25' would be taken for text"),

@@ -159,3 +159,9 @@ def test_the_plot_shows_each_run_and_replaces_only_another_plot(cli, made_up, tm
     (tmp_path / "mine.html").write_text("mine")
     assert "will not be written over" in cli("forecast", *runs, "--out", "mine.html").refusal()
     assert (tmp_path / "mine.html").read_text() == "mine"
+
+
+def test_the_plot_may_go_into_a_folder(cli, made_up, tmp_path):
+    runs = [made_up(tokens) for tokens in BUDGETS]
+    for _ in ("new", "there already"):
+        assert cli("forecast", *runs, "--out", "plots", "--json").json()["out"] == str(tmp_path / "plots/forecast.html")
