@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +10,11 @@ from domainlm.cli import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Code that frees a model runs the collector, which would go through all of torch and transformers each time.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
