@@ -14,6 +14,7 @@ import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
+from textwrap import wrap
 
 import torch
 from random_models import SHAPES, save_random_model
@@ -62,14 +63,12 @@ def run_peer(peer, args, folder):
     return last_json_line([interpreter, HERE / "training_peers.py", json.dumps(work)], folder)
 
 
-def as_paragraphs(data, folder):
-    """The same text, with each paragraph a document."""
+def cut_short(data, folder):
+    """The same text, as documents of 800 characters."""
     folder.mkdir()
-    paragraphs = (
-        line for path in sorted(data.rglob("*.txt")) for line in path.read_text(errors="replace").split("\n\n")
-    )
-    for number, paragraph in enumerate(islice((text for text in paragraphs if len(text) > 200), 5000)):
-        (folder / f"{number:04}.txt").write_text(paragraph)
+    parts = (part for path in sorted(data.rglob("*.txt")) for part in wrap(path.read_text(errors="replace"), 800))
+    for number, part in enumerate(islice(parts, 2000)):
+        (folder / f"{number:04}.txt").write_text(part)
     return folder
 
 
@@ -90,7 +89,7 @@ def operations_per_token(args):
     shapes = [layer.weight.shape for layer in linear_layers(model).values()]
     frozen = sum(shape.numel() for shape in shapes) + model.get_output_embeddings().weight.numel()
     attention = model.config.num_hidden_layers * model.config.hidden_size * args.sequence_length
-    return 4 * frozen + 6 * args.rank * sum(map(sum, shapes)) + 6 * attention * (not args.paragraphs)
+    return 4 * frozen + 6 * args.rank * sum(map(sum, shapes)) + 6 * attention * (not args.short)
 
 
 def main():
@@ -103,7 +102,7 @@ def main():
     parser.add_argument("--rank", type=int, default=16)
     parser.add_argument("--sequence-length", type=int, default=1024)
     parser.add_argument("--rows", type=int, default=1, help="sequences in a step")
-    parser.add_argument("--paragraphs", action="store_true", help="make each paragraph a document")
+    parser.add_argument("--short", action="store_true", help="cut the text into short documents")
     parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--memory-gb", type=float, help="the most that domainlm may plan to use")
     parser.add_argument("--rounds", type=int, default=1)
@@ -112,8 +111,8 @@ def main():
 
     runs, products = {}, []
     with tempfile.TemporaryDirectory() as folder:
-        if args.paragraphs:
-            args.data = as_paragraphs(args.data, Path(folder, "paragraphs"))
+        if args.short:
+            args.data = cut_short(args.data, Path(folder, "short"))
         if args.random:
             args.model = str(save_random_model(args.random, args.data, Path(folder, "model")))
         for _ in range(args.rounds):
