@@ -21,8 +21,8 @@ _LOCK = ".domainlm.lock"
 _LIBRARIES = ("domainlm", "torch", "transformers", "peft", "bitsandbytes")
 
 
-def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """The manifest of a folder that domainlm made, or None for any other path."""
+def read_manifest(folder: Path, kind: str | None = None) -> dict[str, Any] | None:
+    """The manifest of a folder that domainlm made, for this `kind` of work if one is given; or else None."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -31,7 +31,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
         return None
     if manifest["format"] > FORMAT:
         raise InputError(f"{folder}: a newer domainlm wrote this (format {manifest['format']}). Upgrade domainlm.")
-    return manifest
+    return manifest if kind in (None, manifest["kind"]) else None
 
 
 @dataclass

@@ -61,8 +61,7 @@ def _as_document(dialogue: Dialogue) -> Document:
 
 
 def _open(run: Path) -> tuple[Recipe, dict[str, Any]]:
-    manifest = read_manifest(run)
-    if not manifest or manifest["kind"] != "run":
+    if not (manifest := read_manifest(run, "run")):
         raise InputError(f"{run}: not a domainlm run, so its text is unknown. Give a folder that finetune wrote.")
     return Recipe.model_validate(manifest["settings"]), manifest["identity"]
 

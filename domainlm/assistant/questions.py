@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from domainlm.errors import Failure, InputError
-from domainlm.prompting.rows import Entry, columns_of, find_column, read_entries, report
+from domainlm.prompting.rows import columns_of, find_column, read_entries, report
+from domainlm.readers.entries import Entry
 from domainlm.readers.tables.columns import named
 from domainlm.retrieval.query import check_question
 

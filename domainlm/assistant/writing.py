@@ -15,8 +15,8 @@ from domainlm.passages import Answer, Passage, Statement, Step
 from domainlm.prompting.answers import finished_part
 from domainlm.prompting.batch import Batch
 from domainlm.prompting.results import Result
-from domainlm.prompting.rows import Entry
 from domainlm.prompting.strategy import Strategy, load_strategy
+from domainlm.readers.entries import Entry
 from domainlm.retrieval.index import Index
 from domainlm.types import Model
 from domainlm.verification.verdicts import Claim, Verdict

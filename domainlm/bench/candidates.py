@@ -44,7 +44,7 @@ class Candidate:
     def run(self) -> Path | None:
         """The run that was given, as itself or as its `adapter` folder."""
         folder = self.source.adapter.parent if self.source and self.source.adapter else None
-        return folder if folder and read_manifest(folder) else None
+        return folder if folder and read_manifest(folder, "run") else None
 
     def is_quantised_base_of(self, other: "Candidate") -> bool:
         mine, theirs = self.source, other.source

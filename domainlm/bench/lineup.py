@@ -80,8 +80,7 @@ class Lineup:
 
 
 def _is_index(name: object) -> bool:
-    manifest = read_manifest(Path(name).expanduser()) if isinstance(name, str | Path) else None
-    return bool(manifest and manifest["kind"] == "index")
+    return isinstance(name, str | Path) and bool(read_manifest(Path(name).expanduser(), "index"))
 
 
 def _joined(*names: str | None) -> str:

@@ -91,7 +91,7 @@ def _open(run: str | Path, trust_remote_code: bool) -> tuple[ModelSource, dict[s
     if source.adapter is None:
         return source, None
     # Other tools' adapters can hold parts that are not merged here, such as DoRA's.
-    if not (manifest := read_manifest(source.adapter.parent)):
+    if not (manifest := read_manifest(source.adapter.parent, "run")):
         raise InputError(f"{run}: this adapter is not from a domainlm run. Merge it with peft, and export that.")
     if manifest["settings"]["objective"] == "reward":
         raise InputError(f"{run}: a reward run scores replies, and writes none. Export the run that it guided.")

@@ -46,8 +46,7 @@ def read_points(runs: Sequence[str | Path]) -> list[Point]:
 
 
 def _read(run: Path) -> dict[str, Any]:
-    manifest = read_manifest(run)
-    if not manifest or manifest["kind"] != "run":
+    if not (manifest := read_manifest(run, "run")):
         raise InputError(f"{run}: not a domainlm run. Give folders that finetune wrote.")
     if not manifest["complete"]:
         raise InputError(f"{run}: this run did not finish. Run its finetune command again to resume it.")

@@ -8,8 +8,7 @@ from typing import Any
 from domainlm.errors import Failure, InputError
 from domainlm.progress import MAX_NAMED, log, warn_of
 from domainlm.readers import Row, Unreadable, text_column
-from domainlm.readers.entries import Entry as Entry
-from domainlm.readers.entries import stream_entries
+from domainlm.readers.entries import Entry, stream_entries
 
 
 def read_entries(source: Path | Iterable[Mapping[str, Any]]) -> list[Entry]:

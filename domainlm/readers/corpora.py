@@ -81,8 +81,7 @@ class Corpus:
 
 def open_corpus(folder: Path) -> Corpus | None:
     """The corpus in `folder`, or None if it holds none."""
-    manifest = read_manifest(folder)
-    if not manifest or manifest["kind"] != KIND:
+    if not (manifest := read_manifest(folder, KIND)):
         return None
     if not manifest["complete"]:
         raise InputError(f"{folder}: this corpus was not finished. Run its corpus command again to finish it.")
