@@ -52,9 +52,10 @@ def main() -> None:
     ]
     raw, comprehension, control = (args.out / name for name in arms)
     for task, data, subsets in tasks:
+        overrides = {"likelihood": "raw" if task == "mmlu" else "prior"}
         # Each later model is compared with the first. Replies are cached, so the regrouping costs nothing.
         for models in ((BASE, raw, comprehension, control), (raw, comprehension), (control, comprehension)):
-            found = benchmark(task, *models, data=data, subsets=subsets, shots=0)
+            found = benchmark(task, *models, data=data, subsets=subsets, shots=0, overrides=overrides)
             for result in found.results if models[0] == BASE else ():
                 print(f"{task}, {Path(result.model).name}: {result.value:.1%} of {result.n:,}")
             for one in found.comparisons:
