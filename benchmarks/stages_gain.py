@@ -58,5 +58,11 @@ train("policy", "policy-function", prompts, f"{BASE}-Instruct", settings)
 starter = [json.loads(line) for line in (assets.ROOT / "corpora/stages/questions.jsonl").read_text().splitlines()]
 settings = policy | {"train.tokens_per_step": 2048, "held_out.tokens": 5120}
 train("policy", "policy-verify", starter, f"{BASE}-Instruct", settings)
+for rate in (2e-5, 2e-4):
+    settings = policy | {"policy.reward": str(args.out / "reward"), "policy.max_tokens": 10, "train.max_steps": 8}
+    settings |= {"train.learning_rate": rate, "held_out.tokens": 6144}
+    train(
+        "policy", f"policy-reward-run-{rate}", [{"prompt": p["prompt"]} for p in pairs[720:920]], instructed, settings
+    )
 settings = {"train.learning_rate": 2e-4, "prefer.imitation": 1}
 show_form(train("prefer", "prefer-imitation", for_pairs, instructed, settings), unseen)

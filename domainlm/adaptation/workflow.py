@@ -152,6 +152,8 @@ def _finish(artifact: artifacts.Artifact, run: Run, job: Job) -> None:
             f"The chosen replies now take {run.change('domain'):.0%} more bits, so the model may have drifted from "
             "their form. Read its samples, and consider --set prefer.imitation=1."
         )
+    if (reward := run.measures.get("reward")) and reward["adapted"] < reward["base"]:
+        log.warning("The held-out reward fell. Lower train.learning_rate, or give a step more tokens.")
     artifact.finish(asdict(run))
     for name in (CHECKPOINT, REFERENCE):
         (artifact.folder / name).unlink(missing_ok=True)
