@@ -8,7 +8,7 @@ from numba import prange
 from torch import Tensor
 
 from domainlm.train.fast.kernels import int8, portable, sampling
-from domainlm.train.fast.kernels.numba_support import F, exp, inline, kernel, larger, load, store
+from domainlm.train.fast.kernels.numba_support import SUM, F, exp, inline, kernel, larger, load, store
 
 HIDDEN = F(-1e30)  # Fast arithmetic may assume that nothing is infinite.
 
@@ -34,20 +34,20 @@ def normalise_gradient(dy: Tensor, x: Tensor, gain: Tensor, epsilon: float) -> T
 @kernel
 def _normalise_gradient(dx: Any, dy: Any, x: Any, gain: Any, epsilon: Any) -> None:
     for i in prange(len(x)):
-        scale, along = _inverse_rms(x[i], epsilon), F(0)
+        scale, along = _inverse_rms(x[i], epsilon), SUM
         for j in range(len(gain)):
             along += load(dy[i, j]) * gain[j] * load(x[i, j])
-        along = along * scale * scale / F(len(gain))
+        part = F(along) * scale * scale / F(len(gain))
         for j in range(len(gain)):
-            store(dx, (i, j), (load(dy[i, j]) * gain[j] - load(x[i, j]) * along) * scale)
+            store(dx, (i, j), (load(dy[i, j]) * gain[j] - load(x[i, j]) * part) * scale)
 
 
 @inline
 def _inverse_rms(row: Any, epsilon: Any) -> Any:
-    squares = F(0)
+    squares = SUM
     for j in range(len(row)):
         squares += load(row[j]) * load(row[j])
-    return F(1) / np.sqrt(squares / F(len(row)) + epsilon)
+    return F(1) / np.sqrt(F(squares) / F(len(row)) + epsilon)
 
 
 def swiglu(gate: Tensor, up: Tensor) -> Tensor:
@@ -102,7 +102,7 @@ def softmax_(scores: Any, first: Any, last: Any) -> None:
         group, query = divmod(np.int64(n), len(first))
         low, high, weights = first[query], last[query], np.empty(scores.shape[2], np.float32)
         for i in range(query * heads, (query + 1) * heads):
-            top, total = HIDDEN, F(0)
+            top, total = HIDDEN, SUM
             for j in range(len(weights)):
                 score = load(scores[group, i, j])
                 weights[j] = score if (low <= np.int32(j)) & (np.int32(j) <= high) else HIDDEN
@@ -111,7 +111,7 @@ def softmax_(scores: Any, first: Any, last: Any) -> None:
                 weights[j] = exp(weights[j] - top)
                 total += weights[j]
             for j in range(len(weights)):
-                store(scores, (group, i, j), weights[j] / total)
+                store(scores, (group, i, j), weights[j] / F(total))
 
 
 def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tensor, Tensor]:
@@ -122,7 +122,7 @@ def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tenso
 @kernel
 def _exponentiate(logits: Any, skipped: Any, tops: Any, totals: Any) -> None:
     for i in prange(len(logits)):
-        row, top, total = logits[i], tops[i], F(0)
+        row, top, total = logits[i], tops[i], SUM
         if 0 <= skipped[i] < len(row):
             store(row, skipped[i], HIDDEN)
         for j in range(len(row)):

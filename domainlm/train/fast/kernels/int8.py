@@ -12,7 +12,7 @@ from numba import prange
 from torch import Tensor
 
 from domainlm.models.hardware import cpu_has
-from domainlm.train.fast.kernels.numba_support import F, kernel, larger, load, store
+from domainlm.train.fast.kernels.numba_support import SUM, F, kernel, larger, load, store
 
 LEVELS, TINY = F(127), F(1e-30)
 # Without these instructions the product is no faster, and its partial sums can saturate.
@@ -39,10 +39,10 @@ def add_product_(dx: Tensor, dy: Tensor, weight: Tensor) -> None:
 def _measure_weight(lengths: Any, peaks: Any, weight: Any) -> None:
     for stripe in prange(len(peaks)):
         for i in range(stripe * len(weight) // len(peaks), (stripe + 1) * len(weight) // len(peaks)):
-            row, peak, squares = weight[i], peaks[stripe], TINY
+            row, peak, squares = weight[i], peaks[stripe], SUM
             for j in range(len(row)):
                 squares += load(row[j]) * load(row[j])
-            lengths[i] = length = np.sqrt(squares)
+            lengths[i] = length = np.sqrt(F(squares) + TINY)
             for j in range(len(row)):
                 peak[j] = larger(peak[j], abs(load(row[j])) / length)
 

@@ -10,6 +10,9 @@ from numba.extending import intrinsic
 from torch import Tensor
 
 F = np.float32  # numba takes a bare literal for a float64, which would halve a loop's width.
+# Sums start from this. Code that numba has just compiled adds in another order than the same code from its cache, and
+# in float32 that would show: a resumed run would not log quite the same losses.
+SUM = np.float64(0)
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
 inline: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS)
 
