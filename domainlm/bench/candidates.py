@@ -14,7 +14,7 @@ from domainlm.bench.exams import Exam
 from domainlm.models.journal import Journal
 from domainlm.models.opening import check_name, is_hosted, load_model
 from domainlm.models.options import ModelOptions
-from domainlm.models.providers import Provider
+from domainlm.models.providers import is_self_hosted
 from domainlm.models.sources import ModelSource, resolve
 from domainlm.types import Model, Options, Reply, Request, Scores
 
@@ -63,18 +63,15 @@ class Candidate:
         from domainlm.models.loading import load_tokenizer
 
         options = ModelOptions(**self._options)
-        dtype, template = (
-            choose_hardware(options.device, options.precision).dtype,
-            load_tokenizer(self.source).chat_template,
-        )
-        return files.fingerprint(self.source.fingerprint(), template, dtype, self.four_bit)
+        dtype = choose_hardware(options.device, options.precision).dtype
+        return self.source.fingerprint_as_loaded(load_tokenizer(self.source).chat_template, dtype, self.four_bit)
 
     def journal(self, exam: Exam) -> Journal:
         return Journal(self._folder() / files.fingerprint(exam.name))
 
     def forget(self) -> None:
         """Drop the replies of a model behind a URL, since nothing would show that another had taken its place."""
-        if is_hosted(self.name) and Provider.parse(self.name).url:
+        if is_self_hosted(self.name):
             shutil.rmtree(self._folder(), ignore_errors=True)
 
     def unload(self) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from domainlm import files
 from domainlm.errors import InputError, first_line
 from domainlm.models import cached_attention
 from domainlm.models.batched_engine import BatchedEngine
@@ -57,8 +56,7 @@ class LocalModel:
             self.engine = PlainEngine(model)
 
     def fingerprint(self) -> str:
-        template = self.chat.tokenizer.chat_template
-        return files.fingerprint(self.source.fingerprint(), template, self.hardware.dtype, self.four_bit)
+        return self.source.fingerprint_as_loaded(self.chat.tokenizer.chat_template, self.hardware.dtype, self.four_bit)
 
     def generate(
         self, requests: Sequence[Request], finished: Callable[[int, Reply], object] | None = None

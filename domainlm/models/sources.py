@@ -33,6 +33,10 @@ class ModelSource:
         content = [files.fingerprint_file(path) for path in paths if path.suffix in (".json", ".safetensors")]
         return files.fingerprint(self.revision, content)
 
+    def fingerprint_as_loaded(self, chat_template: object, dtype: object, four_bit: bool) -> str:
+        """Changes when the model's replies would."""
+        return files.fingerprint(self.fingerprint(), chat_template, dtype, four_bit)
+
 
 def resolve(name: str, trust_remote_code: bool = False) -> ModelSource:
     """Find a model without loading its weights."""

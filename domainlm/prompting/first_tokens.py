@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from domainlm.models.ordering import in_order
 from domainlm.types import Model, Options, Reply, Request, Scores
 
 TOP_TOKENS = 20  # The most that the OpenAI protocol allows.
@@ -13,10 +14,7 @@ def score_by_first_token(
 ) -> list[Scores]:
     replies = model.generate([Request(one.prompt, 1, top_tokens=TOP_TOKENS, prefill=True) for one in requests])
     scores = [_scores(one.continuations, reply) for one, reply in zip(requests, replies, strict=True)]
-    if finished:
-        for pair in enumerate(scores):
-            finished(*pair)
-    return scores
+    return in_order(enumerate(scores), finished)
 
 
 def _scores(continuations: Sequence[str], reply: Reply) -> Scores:

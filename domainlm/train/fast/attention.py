@@ -48,10 +48,8 @@ class Layout:
     def blocks(self, window: int | None) -> list[_Block]:
         if window not in self._blocks:
             positions = self.batch.positions.int()
-            index, size = (
-                torch.arange(len(positions)).to(positions),
-                math.gcd(len(positions), BLOCK[positions.device.type]),
-            )
+            index = torch.arange(len(positions)).to(positions)
+            size = math.gcd(len(positions), BLOCK[positions.device.type])
             earliest = index - (positions.clamp(max=window - 1) if window else positions)
             self._blocks[window] = blocks = []
             for first, last in zip(earliest.split(size), index.split(size), strict=True):
