@@ -25,6 +25,7 @@ Vectors = NDArray[np.float32]
 
 _CHARACTERS_PER_TOKEN = 20  # Generous: it only keeps a huge text from being tokenised whole.
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}  # A CPU is fastest while a batch's activations fit its cache.
+_PADDING_SHARE = 1 / 16  # Of those tokens. More padding than this costs more than another batch does.
 _UNRELATED = (
     ("When does the next ferry leave?", "The tenant shall keep the premises in good repair."),
     ("Who painted this portrait?", "Net interest income rose by four percent in the quarter."),
@@ -77,12 +78,17 @@ class Embedder:
     def _batches(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """Places of texts with about as many tokens, so that next to nothing is spent on padding."""
         lengths = [min(count, self.max_tokens) + 2 for count in self.count(texts)]
-        order = sorted(range(len(texts)), key=lambda n: -lengths[n])
-        done = 0
-        while done < len(order):
-            size = max(1, _BATCH_TOKENS[self.encoder.device.type] // lengths[order[done]])
-            yield order[done : done + size]
-            done += size
+        room = _BATCH_TOKENS[self.encoder.device.type]
+        batch: list[int] = []
+        for place in sorted(range(len(texts)), key=lambda n: -lengths[n]):
+            padded = (len(batch) + 1) * lengths[batch[0]] if batch else 0
+            padding = padded - lengths[place] - sum(lengths[n] for n in batch)
+            if padded > room or padding > room * _PADDING_SHARE:
+                yield batch
+                batch = []
+            batch.append(place)
+        if batch:
+            yield batch
 
     @torch.inference_mode()
     def _forward(self, texts: list[str], prefix: str) -> Vectors:
