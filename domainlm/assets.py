@@ -10,3 +10,8 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 def bundled(folder: str) -> dict[str, Path]:
     """The YAML files in a bundled folder, by name."""
     return {path.stem: path for path in sorted((ROOT / folder).glob("*.yaml"))}
+
+
+def short(location: str) -> str:
+    """A file that came with the wheel is shown as `bundled/...`, wherever that was installed."""
+    return location.removeprefix(f"{_PACKAGE}/")
