@@ -9,9 +9,9 @@ import numpy as np
 from domainlm.assistant.evidence import in_reading_order, lead_ins, strongest
 from domainlm.passages import Passage
 from domainlm.retrieval.index import Index, Retrieval
-from domainlm.retrieval.outline import is_heading
 from domainlm.retrieval.ranking import fuse
 from domainlm.retrieval.terms import terms_of
+from domainlm.text.outline import is_heading
 
 MAX_QUOTED = 3  # Sentences, apart from their lead-ins and lists.
 MAX_LAG = 0.25  # Behind the best sentence, in its own relevance plus its passage's score.

@@ -18,10 +18,10 @@ from domainlm.retrieval.embedding import digest, embed_passages, fingerprint
 from domainlm.retrieval.keywords import index_keywords
 from domainlm.retrieval.links import find_links
 from domainlm.retrieval.options import IndexOptions
-from domainlm.retrieval.outline import outline
 from domainlm.retrieval.sources import Collection, Prepare, Sources, is_gone, locate, read_source
 from domainlm.retrieval.storage import Damaged, Record, Stored
 from domainlm.retrieval.vectors import VectorIndex
+from domainlm.text.outline import outline
 
 if TYPE_CHECKING:
     from domainlm.models.embedding import Embedder

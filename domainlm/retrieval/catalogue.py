@@ -16,10 +16,10 @@ import numpy as np
 
 from domainlm import files
 from domainlm.passages import Passage, Relation
-from domainlm.retrieval.labels import broader
 from domainlm.retrieval.links import MAX_CHARACTERS, Link
-from domainlm.retrieval.outline import Outline
 from domainlm.retrieval.postings import Rows
+from domainlm.text.labels import broader
+from domainlm.text.outline import Outline
 from domainlm.text.sentences import Span
 from domainlm.types import Document
 

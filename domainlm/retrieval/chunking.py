@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from domainlm.retrieval.outline import Opens, Sentence
+from domainlm.text.outline import Opens, Sentence
 
 IDEAL = 600  # Characters.
 LONGEST = 1_400

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from domainlm.passages import Relation
-from domainlm.retrieval.labels import broader, citations
-from domainlm.retrieval.outline import Outline
 from domainlm.retrieval.terms import spellings
+from domainlm.text.labels import broader, citations
+from domainlm.text.outline import Outline
 from domainlm.text.sentences import Span
 
 MAX_REFERENCES, MAX_DEFINITIONS = 2, 3  # For one passage.

@@ -7,10 +7,10 @@ import numpy as np
 
 from domainlm.errors import InputError
 from domainlm.retrieval.aliases import IN_FIRST_LINE, IN_PASSING
-from domainlm.retrieval.labels import citations
 from domainlm.retrieval.naming import Names, Naming
 from domainlm.retrieval.terms import Word, terms, words
 from domainlm.retrieval.vectors import Vectors
+from domainlm.text.labels import citations
 
 MAX_QUESTION = 10_000  # Characters.
 MAX_SECTIONS = 8

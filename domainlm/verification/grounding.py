@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from domainlm.text.numbers import stated_scale
 from domainlm.text.sentences import is_row
 from domainlm.verification.alignment import SMALL, Alignment
-from domainlm.verification.outline import lineage, read_through, unmarked
+from domainlm.verification.sentences import lineage, read_through, unmarked
 from domainlm.verification.source import Source
 from domainlm.verification.tables import read_row
 from domainlm.verification.terms import Pause, Term, Wording, stems_of

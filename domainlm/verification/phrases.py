@@ -7,9 +7,9 @@ from typing import NamedTuple
 from domainlm.text.sentences import is_row
 from domainlm.verification.alignment import Alignment
 from domainlm.verification.grounding import CANDIDATES, Ground, readings
-from domainlm.verification.outline import lineage
 from domainlm.verification.rules import Comparison, Fault
 from domainlm.verification.rules.figures import states
+from domainlm.verification.sentences import lineage
 from domainlm.verification.source import Source
 from domainlm.verification.terms import Pause, Term, Wording, of_kind
 

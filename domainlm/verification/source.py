@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from domainlm.verification.defined_terms import DefinedTerms
 from domainlm.verification.lexicon import KINDS, stem
-from domainlm.verification.outline import outline
+from domainlm.verification.sentences import sentences_of
 from domainlm.verification.words import words_of
 
 POSTINGS_READ = 20_000  # For one claim, rarest words first. The common ones would not change the order.
@@ -23,7 +23,7 @@ _MID_SENTENCE_CAPITAL = re.compile(r"(?<=[a-z,]\s)[\"“]?([A-Z][\w]+)")
 class Source:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.sentences = outline(text)
+        self.sentences = sentences_of(text)
         # Every word has a space on each side, so that `find` matches only whole ones.
         self._lines = [" ".join([*words_of(sentence.text), ""]) for sentence in self.sentences]
         self._words = "".join([" ", *self._lines])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from domainlm.text.sentences import is_row
 from domainlm.verification.lexicon import KINDS
-from domainlm.verification.outline import lineage, outline, read_through
+from domainlm.verification.sentences import lineage, read_through, sentences_of
 from domainlm.verification.words import words_of
 
 _SOURCE = (
@@ -47,7 +47,7 @@ class Statement:
 
 def statements(answer: str, question: str, verbatim: bool = False) -> Iterator[Statement]:
     """An item is read with its lead-in, unless the whole answer is `verbatim`, when it has the source's own."""
-    sentences = outline(answer)
+    sentences = sentences_of(answer)
     if verbatim and len(sentences) > 1:
         yield from (Statement(sentence.text, sentence.text) for sentence in sentences if words_of(sentence.text))
         return
@@ -81,7 +81,7 @@ def _unframed(line: str) -> str:
 
 def _asserted(question: str, yes: bool) -> str | None:
     """ "Can Acme assign it?" and no: "Acme can not assign it"."""
-    asked = outline(question)
+    asked = sentences_of(question)
     parts = _INVERTED.fullmatch(asked[-1].text) if asked else None
     verb = parts["verb"].lower() if parts else ""
     if not parts or (KINDS.get(verb) not in ("modal", "auxiliary") and verb not in ("do", "does", "shall")):

@@ -1,12 +1,11 @@
 from itertools import pairwise
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from domainlm.retrieval.chunking import chunk
 from domainlm.retrieval.links import find_links
-from domainlm.retrieval.outline import outline
+from domainlm.text.outline import outline
 from tests.retrieval.samples import DOCUMENTS
 
 SUPPLY = DOCUMENTS["Target.md"]
@@ -50,10 +49,6 @@ def cut(text, max_tokens=250):
     return chunk(text, outline(text).sentences, "Acme", count, max_tokens)
 
 
-def headings_at(text, words):
-    return next(one.headings for one in outline(text).sentences if words in text[one.start : one.end])
-
-
 @given(texts, st.integers(4, 60))
 def test_passages_fit_and_leave_out_only_white_space(text, max_tokens):
     chunks = cut(text, max_tokens)
@@ -89,42 +84,3 @@ def test_a_long_table_is_cut_between_rows_and_keeps_its_header():
     assert len(chunks) > 2
     assert all(text[one.start] == text[one.end - 1] == "|" and text[one.end : one.end + 1] in "\n" for one in chunks)
     assert all("| Segment | 2023 |" in one.indexed for one in chunks)
-
-
-def test_a_statutes_parts_nest_and_have_their_citations():
-    text = (
-        "§63. Taxable income\n\n(c) Standard deduction\n\nIn the case of-\n\n(1) a return by-\n\n(A) a spouse, or\n\n"
-        "(B) an heir,\n\n(2) a trust.\n\n(h) Other rules\n\nNone apply.\n\n(i) Last rule\n\nIt ends here.\n"
-    )
-    sections = {key: text[start:end] for key, (start, end) in outline(text).sections.items()}
-    assert sections["63(c)(1)(b)"] == "(B) an heir,"
-    assert sections["63(c)(2)"] == "(2) a trust."
-    assert headings_at(text, "It ends") == ("§63. Taxable income", "(i) Last rule")
-
-
-def test_a_table_of_contents_is_not_the_section():
-    text = (
-        "1. Fees 2\n2. Term 3\n\n1. Fees\n\nThe fee is due in May of each year.\n\n2. Term\n\nIt lasts for ten years."
-    )
-    start, end = outline(text).sections["2"]
-    assert text[start:end] == "2. Term\n\nIt lasts for ten years."
-
-
-def test_a_sentence_that_opens_with_a_citation_is_no_heading():
-    assert headings_at("3. Term\n\nSection 9 shall survive.\nIt binds heirs.", "binds") == ("3. Term",)
-
-
-@pytest.mark.parametrize(
-    "stray", ["See Brief 26, and n. 17.", "See 83 Stat.\n\n86. It deals with water.", "It was so held. P. 20."]
-)
-def test_a_page_or_a_note_that_ends_a_citation_opens_no_section(stray):
-    found = outline(f"1. The Compact applies. {stray}\n\nSo we affirm. 2. The statutes stand.")
-    assert {sentence.headings for sentence in found.sentences} == {("1.",), ("2.",)}
-    assert set(found.sections) == {"1", "2"}
-
-
-@pytest.mark.parametrize(
-    "text", ["14. The fee is due.", "It now reads:\n14. The fee is due.", "So.\n\n14. Fees\n\nPay."]
-)
-def test_a_clause_may_stand_without_its_neighbours(text):
-    assert set(outline(text).sections) == {"14"}

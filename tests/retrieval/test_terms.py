@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from domainlm.retrieval.labels import broader, citations, read_label
 from domainlm.retrieval.terms import terms_of, words
+from domainlm.text.labels import broader, citations, read_label
 
 
 @pytest.mark.parametrize(

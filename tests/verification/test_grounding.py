@@ -59,6 +59,13 @@ def test_a_list_in_the_answer_is_read_with_its_lead_in_too():
     ]
 
 
+def test_no_lead_in_of_a_deep_list_goes_unchecked():
+    answer = "".join(f"- Level{n} holds:\n" for n in range(2000)) + "- inspect the factory"
+    claims = Verifier(None).check(CONTRACT, answer).claims
+    assert len(claims) > 1990
+    assert not any(claim.supported for claim in claims)
+
+
 @pytest.mark.parametrize(
     ("answer", "supported"),
     [

@@ -1,10 +1,10 @@
 """A document's sentences, each with its place among the sections, lists and tables."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from domainlm.retrieval.labels import CLAUSE, ITEM, Label, read_label, strays
+from domainlm.text.labels import CLAUSE, ITEM, Label, read_label, strays
 from domainlm.text.sentences import Span, is_row, sentence_spans
 
 MAX_HEADING = 120  # Characters.
@@ -12,7 +12,10 @@ MAX_HEADING_WORDS = 12
 MAX_HEADER_ROWS = 3
 
 _HASHES = re.compile(r"(#{1,6})\s+")
-_LEADS_IN = re.compile(r"(?:[:—–]|(?<![A-Z-])-|\b(?:include|includes|following|if|means|shall|not|that|to))$")
+_LEADS_IN = re.compile(r"(?:[:—–]\**|(?<![A-Z-])-| --|\b(?:include|includes|following|if|means|shall|not|that|to))$")
+# "The parties agree as follows:" leads in to a whole contract, and adds nothing to any clause of it.
+_AGREES = re.compile(r"(?i)\bagree[sd]?\b(?!.*\bnot\b).*\bfollow(?:s|ing)\b", re.DOTALL)
+_FIRST_KEYS = ("", "1", "(1)", "(a)", "(i)")  # Of a list's first item. Any bullet may be one.
 _RUN_IN_TITLE = re.compile(r"(.{2,80}?)(?:[.:](?:\s|$)|\s[-–—]\s|\n|$)")
 _LINKING = {"with", "from", "this", "that", "into", "upon", "under", "between", "without", "against", "before", "and"}
 _TRAILING_FIGURE = re.compile(r"\s[$(]?[\d,.]*\d[%)]?$")
@@ -105,9 +108,8 @@ class _Reader:
             opens = _opening(label, is_titled=bool(label.key) and len(heading) > label.end + 1)
         else:
             opens = Opens.PARAGRAPH if starts_line else Opens.NOTHING
-            is_in_list = self.open and self.open[-1].label.rank == ITEM and self.open[-1].lead_in
-            if starts_line and is_in_list and before and not before.introduces:
-                self._close(len(self.open) - 1)  # Text that follows a list is no part of its last item.
+            if starts_line and self.open and self.open[-1].lead_in and before and not before.introduces:
+                self._leave_list()
         lead_in = self.open[-1].lead_in if self.open else None
         return Sentence(start, end, opens, is_bare or self._leads_in(end), self._headings(), lead_in)
 
@@ -118,8 +120,8 @@ class _Reader:
         # A header goes on while the first column, which names the rows, is empty or a rule.
         follows_header = self.found.sentences[-1].end == self.header[1]
         if follows_header and self.header_rows < MAX_HEADER_ROWS and self.text.startswith(("| |", "|-", "| -"), start):
-            self.header, self.header_rows = (self.header[0], end), self.header_rows + 1
-            return Sentence(start, end, Opens.ROW, True, self._headings(), None)
+            above, self.header, self.header_rows = self.header, (self.header[0], end), self.header_rows + 1
+            return Sentence(start, end, Opens.ROW, True, self._headings(), above)
         return Sentence(start, end, Opens.ROW, False, self._headings(), self.header)
 
     def _label(self, text: str, is_line: bool) -> tuple[Label | None, str, bool]:
@@ -144,20 +146,33 @@ class _Reader:
         return None, "", False
 
     def _open(self, label: Label, start: int, heading: str) -> None:
-        before = self.found.sentences[-1] if self.found.sentences else None
         if label.rank == ITEM:
             depth = next((n for n, part in enumerate(self.open) if part.label.style == label.style), len(self.open))
         else:
             depth = next((n for n, part in enumerate(self.open) if part.label.rank >= label.rank), len(self.open))
         sibling = self.open[depth] if depth < len(self.open) and self.open[depth].label.rank == label.rank else None
         self._close(depth)
-        lead_in = sibling.lead_in if sibling else None
-        if not sibling and before and (label.key or label.style) and label.rank > CLAUSE and self._leads_in(before.end):
-            lead_in = (before.start, before.end)
         key = label.key
         if label.rank == ITEM and key:
             key = next((part.key for part in reversed(self.open) if part.key), "") + key
-        self.open.append(_Part(label, start, heading, key, lead_in))
+        self.open.append(_Part(label, start, heading, key, self._lead_in(label, sibling)))
+
+    def _lead_in(self, label: Label, sibling: _Part | None) -> Span | None:
+        """The sentence before, for the first item of a list, and for the others that of their `sibling`."""
+        if label.rank < CLAUSE or not (label.key or label.style):
+            return None
+        before = self.found.sentences[-1] if self.found.sentences else None
+        if before and (not sibling or label.key in _FIRST_KEYS) and self._leads_in(before.end):
+            is_preamble = label.rank == CLAUSE and _AGREES.search(self.text[before.start : before.end][-MAX_HEADING:])
+            return None if is_preamble else (before.start, before.end)
+        return sibling.lead_in if sibling else None
+
+    def _leave_list(self) -> None:
+        """Text that follows a list is no part of its last item. A numbered clause may go on, without the lead-in."""
+        if self.open[-1].label.rank == ITEM:
+            self._close(len(self.open) - 1)
+        elif self.open[-1].label.rank == CLAUSE:
+            self.open[-1] = replace(self.open[-1], lead_in=None)
 
     def _close(self, depth: int) -> None:
         while len(self.open) > depth:
