@@ -28,12 +28,20 @@ def answers(clusters: int, size: int = 1, lead: float = 0.0, rare: float = 0.0, 
     return compare(first, second, weights, np.arange(len(owners)) if apart else owners, "binary")
 
 
-def text(documents: int, lead: float = 0.0, skewed: bool = False) -> Difference:
-    """Documents of 1 to 20 windows. If `skewed`, one model is a little better on most and much worse on a few."""
+# Each has a mean of 0 and a deviation of 1. In the last two, one model is a little better on most, and worse on a few.
+GAPS: dict[str, Callable[[int], np.ndarray]] = {
+    "even": lambda count: random.normal(0, 1, count),
+    "skewed": lambda count: random.exponential(1, count) - 1,
+    "one in ten far off": lambda count: ((random.random(count) < 0.1) - 0.1) / 0.3,
+}
+
+
+def text(documents: int, shape: str, lead: float = 0.0) -> Difference:
+    """Documents of 1 to 20 windows. The gap between the models has a deviation of 0.1 from one to the next."""
     owners = np.repeat(np.arange(documents), random.integers(1, 21, documents))
-    gaps = random.exponential(0.03, documents) - 0.03 if skewed else random.normal(0, 0.03, documents)
+    gaps = 0.1 * GAPS[shape](documents)
     first = random.normal(1, 0.1, len(owners))
-    second = first + lead + gaps[owners] + random.normal(0, 0.01, len(owners))
+    second = first + lead + gaps[owners] + random.normal(0, 0.1 / 3, len(owners))
     return compare(first, second, random.integers(500, 3000, len(owners)), owners, "unbounded")
 
 
@@ -41,8 +49,7 @@ DESIGNS: dict[str, Callable[..., Difference]] = {
     **{f"{count:,} items": partial(answers, count) for count in (10, 30, 100, 1000)},
     "100 items, balanced over a label that 10 have": partial(answers, 100, rare=0.1),
     **{f"{count} conversations of 1 to 10 turns": partial(answers, count, 10) for count in (8, 30, 200)},
-    **{f"{count} documents of 1 to 20 windows": partial(text, count) for count in (8, 30)},
-    **{f"{count} documents, skewed": partial(text, count, skewed=True) for count in (8, 30)},
+    **{f"{count} documents, {shape}": partial(text, count, shape) for shape in GAPS for count in (8, 12, 30, 100)},
 }
 
 
@@ -60,7 +67,7 @@ def main() -> None:
         equal, unequal = [design() for _ in trials], [design(lead=lead) for _ in trials]
         wrong, found = (np.mean([any_verdict([one]) for one in runs]) for runs in (equal, unequal))
         print(f"{name} | {wrong:.1%} | {np.mean([one.low <= lead <= one.high for one in unequal]):.1%} | {found:.0%}")
-        nulls += equal
+        nulls += [] if "far off" in name else equal  # No test can allow for what its sample lacks.
     suites = [[nulls[n] for n in random.choice(len(nulls), 20)] for _ in trials]
     print(f"a suite of 20 such tasks, any of them | {np.mean([any_verdict(suite) for suite in suites]):.1%}")
     print(f"  with no correction | {np.mean([any(any_verdict([one]) for one in suite) for suite in suites]):.1%}")

@@ -25,10 +25,23 @@ def test_very_many_items_come_near_the_exact_test():
     assert paired(1050, 950, 100).p == pytest.approx(stats.binomtest(1050, 2000).pvalue, abs=0.002)
 
 
-def test_amounts_get_the_permutation_test():
-    gaps = np.array([5, 3, -2, 6, 1, -1, 4, 2, 3, -3]) / 100
+def test_amounts_get_no_lower_a_p_than_the_permutation_test():
+    gaps = np.array([9, 10, 11, 10, 12, 8, 9, 11, 10, 10]) / 100
     expected = stats.permutation_test((gaps,), np.mean, permutation_type="samples").pvalue
     assert compare(np.ones(10), 1 + gaps, np.ones(10), range(10), "unbounded").p == pytest.approx(expected)
+
+
+def test_very_many_amounts_come_near_the_t_test():
+    gaps = np.random.default_rng(0).normal(0.08, 1, 2000)
+    found, expected = compare(np.zeros(2000), gaps, np.ones(2000), range(2000), "unbounded"), stats.ttest_1samp(gaps, 0)
+    assert found.p == pytest.approx(expected.pvalue, rel=0.1)
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval(), abs=0.001)
+
+
+@given(st.lists(st.integers(-20, 60), min_size=2, max_size=40))
+def test_the_interval_of_amounts_excludes_zero_just_when_p_is_small(gaps):
+    found = compare(np.zeros(len(gaps)), gaps, np.ones(len(gaps)), range(len(gaps)), "unbounded")
+    assert found.excludes_zero == (found.p <= 0.05)
 
 
 def test_repeating_an_item_within_its_cluster_adds_no_evidence():
@@ -67,3 +80,15 @@ def test_equal_models_with_their_own_good_clusters_are_seldom_called_different(c
 
     trials = [compare(answers(), answers(), np.ones(len(owners)), owners, "binary") for _ in range(600)]
     assert np.mean([trial.p <= 0.05 for trial in trials]) <= 0.05 + 2 * 0.009  # Two standard errors of 600 trials.
+
+
+def test_a_long_tail_that_a_small_sample_may_miss_seldom_makes_equal_models_differ():
+    random, zeros = np.random.default_rng(2), np.zeros(8)
+    gaps, lengths = random.exponential(1, (3000, 8)) - 1, random.integers(1, 21, (3000, 8))
+    trials = [compare(zeros, *pair, range(8), "unbounded") for pair in zip(gaps, lengths, strict=True)]
+    assert np.mean([trial.p <= 0.05 for trial in trials]) <= 0.05 + 2 * 0.004  # Two standard errors of 3,000 trials.
+
+
+def test_a_steady_gain_on_a_few_documents_is_still_found():
+    gains = np.array([31, 44, 52, 27, 38, 61, 35, 47]) / 1000
+    assert compare(np.ones(8), 1 - gains, np.ones(8), range(8), "unbounded").excludes_zero
