@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 from domainlm.models.hardware import Hardware
 from domainlm.train import fast
 from domainlm.train.adapters import linear_layers, target_layers
-from domainlm.train.fast.attention import BLOCK, KEPT_KEYS
+from domainlm.train.fast.attention import BLOCK
 from domainlm.train.fast.loss import TILE
 from domainlm.train.learner import Fit
 from domainlm.train.settings import LoraSettings
@@ -95,8 +95,6 @@ class Footprint:
         widths = _widths(linear_layers(self.skeleton).values())
         if fast.supports(self.skeleton.config):
             layers = tokens * widths * size * fast.ARCHITECTURES[config.model_type]
-            if device == "cpu":  # Attention weights, at their most: of documents that end where they would be dropped.
-                layers += tokens * depth * heads * size * (min(self.row_length, KEPT_KEYS) + BLOCK[device]) / 2
             attention = 4 * size * heads * min(BLOCK[device], tokens) * self.row_length
             loss = (4 + size) * min(TILE[device], tokens * vocabulary) + 16 * tokens * width
             passing = max(attention, loss)

@@ -23,7 +23,6 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 @pytest.fixture(autouse=True)
 def several_blocks_and_tiles(monkeypatch, request):
     if not request.node.get_closest_marker("real_model"):
-        monkeypatch.setattr(attention, "KEPT_KEYS", 32)
         for device in ("cpu", "cuda"):
             monkeypatch.setitem(attention.BLOCK, device, 16)
             monkeypatch.setitem(loss.TILE, device, 2**15)
@@ -32,12 +31,12 @@ def several_blocks_and_tiles(monkeypatch, request):
 @pytest.fixture
 def use_int8(monkeypatch):
     """Switches the approximate backward pass on or off, whatever the CPU would choose."""
-    from domainlm.train.fast.kernels import int8
+    from domainlm.train.fast.kernels import cpu
 
     def switch(on):
-        if on and not int8.IS_NATIVE:
+        if on and not cpu.tiles.IS_NATIVE:
             pytest.skip("this CPU has no int8 products")
-        monkeypatch.setattr(int8, "IS_NATIVE", on)
+        monkeypatch.setattr(cpu, "APPROXIMATES", on)
 
     return switch
 
@@ -142,7 +141,9 @@ def test_gradients_in_int8_keep_their_direction(tiny_model, architecture, four_b
 
 @pytest.mark.parametrize("architecture", ["qwen3", "mistral", "gemma2"])
 def test_the_kernels_that_a_gpu_uses_are_right_on_a_cpu(tiny_model, architecture, monkeypatch, request):
-    monkeypatch.setattr(kernels, "cpu", kernels.portable, raising=False)
+    request.getfixturevalue("use_int8")  # It must find the CPU's kernels before they are hidden.
+    monkeypatch.setattr(kernels, "cpu", kernels.portable)
+    monkeypatch.setattr(kernels.tiles, "IS_NATIVE", False)
     folder, pieces = tiny_model(architecture), random_pieces()
     learner = make_learner(folder)
     assert_same(ours(learner, pieces), plain(folder, learner, pieces))

@@ -16,7 +16,6 @@ from domainlm.train.fast.loss import soft_cap_
 from domainlm.train.packing import Batch
 
 BLOCK = {"cpu": 128, "cuda": 1024}  # The most queries at a time.
-KEPT_KEYS = 768  # A block that sees no more keeps its weights for the backward pass, which saves a twentieth of a step.
 
 
 class _Block(NamedTuple):
@@ -45,12 +44,15 @@ class Layout:
     def offsets(self) -> Tensor:
         return torch.tensor([0, *accumulate(self.batch.lengths)], dtype=torch.int32, device=self.batch.inputs.device)
 
+    def earliest(self, window: int | None) -> Tensor:
+        """The first key that each query sees."""
+        positions = self.batch.positions.int()
+        return torch.arange(len(positions)).to(positions) - (positions.clamp(max=window - 1) if window else positions)
+
     def blocks(self, window: int | None) -> list[_Block]:
         if window not in self._blocks:
-            positions = self.batch.positions.int()
-            index = torch.arange(len(positions)).to(positions)
-            size = math.gcd(len(positions), BLOCK[positions.device.type])
-            earliest = index - (positions.clamp(max=window - 1) if window else positions)
+            earliest = self.earliest(window)
+            index, size = torch.arange(len(earliest)).to(earliest), math.gcd(len(earliest), BLOCK[earliest.device.type])
             self._blocks[window] = blocks = []
             for first, last in zip(earliest.split(size), index.split(size), strict=True):
                 # Keys start on the grid too: each new shape of product costs a CPU a newly compiled kernel.
@@ -89,6 +91,11 @@ def attend(
     """[heads, tokens, width] to [tokens, heads, width]."""
     if has_flash_kernel(query.device, query.dtype, query.shape[-1], softcap):
         return flash_attention(query, key, value, layout, scale, window)
+    if query.is_cpu and not softcap:
+        from domainlm.train.fast.kernels import flash, tiles
+
+        if tiles.suit(query[0]):
+            return flash.Attention.apply(query, key, value, layout.earliest(window), scale)
     return _BlockedAttention.apply(query, key, value, layout.blocks(window), scale, softcap)
 
 
@@ -111,7 +118,7 @@ def flash_attention(
 
 class _BlockedAttention(torch.autograd.Function):
     """Attention as matrix products on one block of queries at a time. Keys that a block cannot see are skipped, and
-    a long block's weights are computed again in the backward pass, so memory does not grow with the tokens' square."""
+    a block's weights are computed again in the backward pass, so memory does not grow with the tokens' square."""
 
     @staticmethod
     def forward(
@@ -123,26 +130,25 @@ class _BlockedAttention(torch.autograd.Function):
             key -= key.mean(1, keepdim=True)
         keys_and_values = torch.stack([key.to(value.dtype), value])
         queries = _stacked(query.transpose(0, 1), len(key), len(blocks[0].first))
-        outputs, kept = torch.empty_like(queries), []
+        outputs = torch.empty_like(queries)
         for block, q, out in zip(blocks, queries.flatten(2, 3), outputs.flatten(2, 3), strict=True):
             k, v = keys_and_values[:, :, block.keys].contiguous()
             weights, _ = block.weights(q, k, softcap)
             torch.bmm(weights, v, out=out)
-            kept.append(weights if k.shape[1] <= KEPT_KEYS and not softcap else None)
-        ctx.save_for_backward(queries, keys_and_values, *kept)
+        ctx.save_for_backward(queries, keys_and_values)
         ctx.settings = blocks, scale, softcap
         return _unstacked(outputs)
 
     @staticmethod
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        queries, keys_and_values, *kept = ctx.saved_tensors
+        queries, keys_and_values = ctx.saved_tensors
         blocks, scale, softcap = ctx.settings
         d_outputs, d_queries = _stacked(d_out, *queries.shape[1:3]), torch.empty_like(queries)
         d_key, d_value = torch.zeros_like(keys_and_values, dtype=torch.float32)
         rows = (x.flatten(2, 3) for x in (queries, d_outputs, d_queries))
-        for block, known, q, do, dq in zip(blocks, kept, *rows, strict=True):
+        for block, q, do, dq in zip(blocks, *rows, strict=True):
             k, v = keys_and_values[:, :, block.keys].contiguous()
-            weights, slope = block.weights(q, k, softcap) if known is None else (known, 1.0)
+            weights, slope = block.weights(q, k, softcap)
             d_value[:, block.keys].add_(torch.bmm(weights.mT, do))
             d_scores = torch.ops.aten._softmax_backward_data(torch.bmm(do, v.mT), weights, -1, q.dtype)
             if softcap:

@@ -58,9 +58,10 @@ def project(x: Tensor, *layers: Any) -> Sequence[Tensor]:
 def products(layers: Sequence[LoraLinear], x: Tensor, factors: Sequence[Tensor]) -> tuple[list[Tensor], Kept]:
     """x Wᵀ + bias + scale · (x Aᵀ) Bᵀ for each layer, and what `gradients` needs besides x."""
     a, bs = torch.cat([*factors[::2]]).mul_(layers[0].scale).to(x.dtype), [b.to(x.dtype) for b in factors[1::2]]
-    lows = [low.contiguous() for low in (x @ a.T).chunk(len(layers), 1)]
+    kernels = kernels_for(x)
+    lows = [low.contiguous() for low in kernels.thin_product(x, a.T).chunk(len(layers), 1)]
     outputs = [
-        nn.functional.linear(x, layer.frozen_weight(), layer.base_layer.bias).addmm_(low, b.T)
+        kernels.linear(x, layer.frozen_weight(), layer.base_layer.bias, low, b)
         for layer, low, b in zip(layers, lows, bs, strict=True)
     ]
     return outputs, (a, *bs, *lows)
@@ -69,12 +70,13 @@ def products(layers: Sequence[LoraLinear], x: Tensor, factors: Sequence[Tensor])
 def gradients(layers: Sequence[LoraLinear], dys: Sequence[Tensor], x: Tensor, kept: Kept) -> list[Tensor]:
     """That of x, and then those of each layer's A and B."""
     a, bs, lows = kept[0], kept[1 : 1 + len(layers)], kept[1 + len(layers) :]
-    d_low = torch.cat([dy @ b for dy, b in zip(dys, bs, strict=True)], 1)
-    d_as = (d_low.T @ x).float().mul_(layers[0].scale).chunk(len(layers))
-    dx, d_factors = d_low @ a, []
+    kernels = kernels_for(x)
+    d_low = torch.cat([kernels.thin_product(dy, b) for dy, b in zip(dys, bs, strict=True)], 1)
+    d_as = kernels.sum_over_tokens(d_low, x).mul_(layers[0].scale).chunk(len(layers))
+    dx, d_factors = kernels.thin_product(d_low, a), []
     for layer, dy, low, d_a in zip(layers, dys, lows, d_as, strict=True):
-        kernels_for(dy).add_gradient_(dx, dy, layer.frozen_weight())
-        d_factors += [d_a, dy.T @ low]
+        kernels.add_gradient_(dx, dy, layer.frozen_weight())
+        d_factors += [d_a, kernels.sum_over_tokens(low, dy).T]
     return [dx, *d_factors]
 
 
@@ -89,4 +91,4 @@ class _Projections(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *dys: Tensor) -> tuple[Tensor | None, ...]:
         x, *kept = ctx.saved_tensors
-        return None, *gradients(ctx.layers, dys, x, kept)
+        return None, *gradients(ctx.layers, [dy.contiguous() for dy in dys], x, kept)

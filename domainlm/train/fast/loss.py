@@ -35,7 +35,8 @@ class _TargetLogProbs(torch.autograd.Function):
         words = 2 ** max(TILE[hidden.device.type] // len(hidden), 1).bit_length() // 2
         for start in range(0, len(head.weight), words):
             rows = head.weight[start : start + words]
-            tile = nn.functional.linear(hidden, rows, None if head.bias is None else head.bias[start : start + words])
+            bias = None if head.bias is None else head.bias[start : start + words]
+            tile = kernels.linear(hidden, rows, bias, hidden.new_empty(len(hidden), 0), hidden.new_empty(len(rows), 0))
             tile = tile.float() if softcap else tile
             slope = soft_cap_(tile, softcap)
             new_top, mass = kernels.exponentiate_(tile, targets - start, top)

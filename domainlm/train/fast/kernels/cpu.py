@@ -7,10 +7,10 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from domainlm.train.fast.kernels import int8, portable, sampling
-from domainlm.train.fast.kernels.numba_support import SUM, F, exp, inline, kernel, larger, load, store
+from domainlm.train.fast.kernels import int8, portable, products, sampling, tiles
+from domainlm.train.fast.kernels.numba_support import HIDDEN, SUM, F, dot, exp, inline, kernel, larger, load, store
 
-HIDDEN = F(-1e30)  # Fast arithmetic may assume that nothing is infinite.
+APPROXIMATES = tiles.IS_NATIVE  # Gradients in bfloat16, that is. Whoever computes in float32 gets exact ones.
 
 
 def normalise(x: Tensor, gain: Tensor, epsilon: float) -> Tensor:
@@ -44,10 +44,7 @@ def _normalise_gradient(dx: Any, dy: Any, x: Any, gain: Any, epsilon: Any) -> No
 
 @inline
 def _inverse_rms(row: Any, epsilon: Any) -> Any:
-    squares = SUM
-    for j in range(len(row)):
-        squares += load(row[j]) * load(row[j])
-    return F(1) / np.sqrt(F(squares) / F(len(row)) + epsilon)
+    return F(1) / np.sqrt(dot(row, row) / F(len(row)) + epsilon)
 
 
 def swiglu(gate: Tensor, up: Tensor) -> Tensor:
@@ -134,15 +131,23 @@ def _exponentiate(logits: Any, skipped: Any, tops: Any, totals: Any) -> None:
         tops[i], totals[i] = top, total
 
 
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, low: Tensor, b: Tensor) -> Tensor:
+    is_in_words = weight.is_contiguous() and low.shape[1] % 2 == 0
+    return (products if is_in_words and tiles.suit(x, weight) else portable).linear(x, weight, bias, low, b)
+
+
+def thin_product(a: Tensor, b: Tensor) -> Tensor:
+    return (products if tiles.suit(a, b) else portable).thin_product(a, b)
+
+
+def sum_over_tokens(low: Tensor, x: Tensor) -> Tensor:
+    return (products if tiles.suit(low, x) else portable).sum_over_tokens(low, x)
+
+
 def add_gradient_(dx: Tensor, dy: Tensor, weight: Tensor) -> None:
-    (int8.add_product_ if _approximates(dy) else portable.add_gradient_)(dx, dy, weight)
+    (int8.add_product_ if APPROXIMATES and tiles.suit(dy, weight) else portable.add_gradient_)(dx, dy, weight)
 
 
 def add_weighted_rows_(pull: Tensor, weights: Tensor, rows: Tensor, totals: Tensor) -> None:
-    add = sampling.add_sampled_product_ if _approximates(weights) else portable.add_weighted_rows_
-    add(pull, weights, rows, totals)
-
-
-def _approximates(x: Tensor) -> bool:
-    """Whoever computes in float32 gets exact gradients."""
-    return int8.IS_NATIVE and x.dtype == torch.bfloat16
+    samples = APPROXIMATES and weights.dtype == torch.bfloat16
+    (sampling.add_sampled_product_ if samples else portable.add_weighted_rows_)(pull, weights, rows, totals)

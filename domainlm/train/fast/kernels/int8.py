@@ -4,6 +4,7 @@ A forward pass could not bear this: a few of its activations are thousands of ti
 outliers, and their rounding errors average out over a step's tokens.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from domainlm.models.hardware import cpu_has
-from domainlm.train.fast.kernels.numba_support import SUM, F, kernel, larger, load, store
+from domainlm.train.fast.kernels.numba_support import F, dot, fill, kernel, larger, load, store
+from domainlm.train.fast.kernels.tiles import multiply
 
 LEVELS, TINY = F(127), F(1e-30)
-# Without these instructions the product is no faster, and its partial sums can saturate.
-IS_NATIVE = cpu_has("avx512_vnni")
+_ZERO = 128
+_ROWS, _PANEL = 128, 64  # The tokens and the columns of one job.
 _STRIPES = 16  # Of a weight's rows, each searched by one thread for its columns' largest values.
 
 
@@ -26,49 +27,65 @@ def add_product_(dx: Tensor, dy: Tensor, weight: Tensor) -> None:
     The weight's rows are first brought to one length, and dy's columns take up the difference. That halves the error.
     Nothing is kept between calls, so a weight may be sharded or in 4 bits.
     """
-    dy, weight = dy.contiguous(), weight.contiguous()
-    lengths, peaks = torch.empty(len(weight)), torch.zeros(_STRIPES, weight.shape[1])
-    _measure_weight(lengths, peaks, weight)
-    column_steps, token_steps = peaks.amax(0).div_(float(LEVELS)).add_(float(TINY)), torch.empty(len(dy))
-    _round_weight(whole_weight := torch.empty_like(weight, dtype=torch.int8), weight, lengths, 1 / column_steps)
-    _round_gradient(whole_dy := torch.empty_like(dy, dtype=torch.int8), token_steps, dy, lengths)
-    _add_scaled(dx, torch._int_mm(whole_dy, whole_weight), token_steps, column_steps)
+    weight, width = weight.contiguous(), math.gcd(weight.shape[1], _PANEL)
+    panels = torch.empty(weight.shape[1] // width, len(weight) // 4, width, dtype=torch.int32)
+    lengths, column_steps = torch.empty(len(weight)), torch.empty(weight.shape[1])
+    _round_weight(panels, lengths, column_steps, weight)
+    _add_product(dx, dy.contiguous(), panels, lengths, column_steps, math.gcd(len(dy), _ROWS))
 
 
 @kernel
-def _measure_weight(lengths: Any, peaks: Any, weight: Any) -> None:
-    for stripe in prange(len(peaks)):
-        for i in range(stripe * len(weight) // len(peaks), (stripe + 1) * len(weight) // len(peaks)):
-            row, peak, squares = weight[i], peaks[stripe], SUM
-            for j in range(len(row)):
-                squares += load(row[j]) * load(row[j])
-            lengths[i] = length = np.sqrt(F(squares) + TINY)
+def _round_weight(panels: Any, lengths: Any, steps: Any, weight: Any) -> None:
+    """Four rows become one of words. The instruction takes their bytes as unsigned, so each is raised by _ZERO."""
+    count, words, width = panels.shape
+    peaks = np.empty((_STRIPES, len(steps)), F)
+    for stripe in prange(_STRIPES):
+        peak = peaks[stripe]
+        fill(peak, TINY)
+        for i in range(stripe * len(weight) // _STRIPES, (stripe + 1) * len(weight) // _STRIPES):
+            row = weight[i]
+            lengths[i] = length = np.sqrt(dot(row, row) + TINY)
             for j in range(len(row)):
                 peak[j] = larger(peak[j], abs(load(row[j])) / length)
 
+    factors = np.empty_like(steps)
+    fill(steps, 0)
+    for n in range(_STRIPES):
+        for j in range(len(steps)):
+            steps[j] = larger(steps[j], peaks[n, j] / LEVELS)
+    for j in range(len(steps)):
+        factors[j] = F(1) / steps[j]
+
+    for k in prange(words):
+        line = np.zeros(len(steps), np.int32)
+        for byte in range(4):
+            values, shrink = weight[4 * k + byte], F(1) / lengths[4 * k + byte]
+            for j in range(len(line)):
+                line[j] |= (np.int32(np.rint(load(values[j]) * shrink * factors[j])) + _ZERO) << (8 * byte)
+        for p in range(count):
+            for j in range(width):
+                panels[p, k, j] = line[p * width + j]
+
 
 @kernel
-def _round_weight(whole: Any, weight: Any, lengths: Any, factors: Any) -> None:
-    for i in prange(len(weight)):
-        length = lengths[i]
-        for j in range(len(factors)):
-            whole[i, j] = np.int32(np.rint(load(weight[i, j]) / length * factors[j]))
-
-
-@kernel
-def _round_gradient(whole: Any, steps: Any, dy: Any, lengths: Any) -> None:
+def _add_product(dx: Any, dy: Any, panels: Any, lengths: Any, column_steps: Any, size: Any) -> None:
+    whole, steps, excess = np.empty(dy.shape, np.int8), np.empty(len(dy), F), np.empty(len(dy), np.int32)
     for i in prange(len(dy)):
-        peak = TINY
+        peak, total = TINY, np.int32(0)
         for j in range(len(lengths)):
             peak = larger(peak, abs(load(dy[i, j]) * lengths[j]))
         steps[i] = step = peak / LEVELS
         for j in range(len(lengths)):
-            whole[i, j] = np.int32(np.rint(load(dy[i, j]) * lengths[j] / step))
+            whole[i, j] = level = np.int32(np.rint(load(dy[i, j]) * lengths[j] / step))
+            total = np.int32(total + level)
+        excess[i] = _ZERO * total
 
-
-@kernel
-def _add_scaled(dx: Any, product: Any, token_steps: Any, column_steps: Any) -> None:
-    for i in prange(len(dx)):
-        row, step = dx[i], token_steps[i]
-        for j in range(len(row)):
-            store(row, j, load(row[j]) + F(product[i, j]) * step * column_steps[j])
+    count, _, width = panels.shape
+    for job in prange(len(dy) // size * count):
+        block, p = divmod(np.int64(job), count)
+        top, columns, sums = block * size, slice(p * width, (p + 1) * width), np.empty((size, width), np.int32)
+        multiply(sums, whole[top : top + size], panels[p], None)
+        for i in range(size):
+            row, scales, step, extra = dx[top + i, columns], column_steps[columns], steps[top + i], excess[top + i]
+            for j in range(width):
+                store(row, j, load(row[j]) + F(np.int32(sums[i, j] - extra)) * step * scales[j])

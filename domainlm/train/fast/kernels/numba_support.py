@@ -13,6 +13,7 @@ F = np.float32  # numba takes a bare literal for a float64, which would halve a 
 # Sums start from this. Code that numba has just compiled adds in another order than the same code from its cache, and
 # in float32 that would show: a resumed run would not log quite the same losses.
 SUM = np.float64(0)
+HIDDEN = F(-1e30)  # Fast arithmetic may assume that nothing is infinite.
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
 inline: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS)
 
@@ -46,6 +47,28 @@ def store(array: Any, index: Any, value: Any) -> None:
         array[index] = (F(value).view(np.uint32) + 0x8000) >> 16
     else:
         array[index] = value
+
+
+@inline
+def dot(a: Any, b: Any) -> Any:
+    total = SUM
+    for j in range(len(a)):
+        total += load(a[j]) * load(b[j])
+    return F(total)
+
+
+@inline
+def fill(row: Any, value: Any) -> None:
+    """In a kernel, numba would make a parallel loop of `row[:] = value`, and take as long again to compile it."""
+    for j in range(len(row)):
+        row[j] = value
+
+
+@inline
+def transpose(turned: Any, matrix: Any) -> None:
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            turned[j, i] = matrix[i, j]
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -52,6 +52,22 @@ def exponentiate_(logits: Tensor, skipped: Tensor, floor: Tensor) -> tuple[Tenso
     return top, values.sum(1)
 
 
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, low: Tensor, b: Tensor) -> Tensor:
+    """x Wᵀ + bias + low Bᵀ. A layer with no adapter has a `low` and a B of rank zero."""
+    y = torch.nn.functional.linear(x, weight, bias)
+    return y.addmm_(low, b.T) if b.numel() else y
+
+
+def thin_product(a: Tensor, b: Tensor) -> Tensor:
+    """Of [tokens, any] and a LoRA factor."""
+    return a @ b
+
+
+def sum_over_tokens(low: Tensor, x: Tensor) -> Tensor:
+    """lowᵀ x in float32, for [tokens, rank] and [tokens, any]."""
+    return (low.T @ x).float()
+
+
 # Only gradients may use these two, as a device is free to approximate them.
 
 
