@@ -11,8 +11,8 @@ from domainlm.cli.index_options import (
     open_index,
     questions,
 )
-from domainlm.cli.model_options import InputFile, OptionalModel, StrategyName, assignments, settings_from
-from domainlm.cli.options import Json, Overrides
+from domainlm.cli.model_options import InputFile, OptionalModel, StrategyName, assignments
+from domainlm.cli.options import Json, Overrides, settings_from
 from domainlm.cli.output import print_json, print_wrapped
 from domainlm.passages import Answer
 
@@ -40,7 +40,7 @@ def ask(
 
     asked, fields = questions(question, input, column), assignments("--where", where)
     opened = open_index(index, rerank, reranker, embedder)
-    assistant = Assistant(opened, model, overrides=settings_from(overrides, {}))
+    assistant = Assistant(opened, model, overrides=settings_from(overrides))
     good = [row.question for row in asked if not row.error]
     answers = iter(assistant.ask_many(good, strategy=strategy, documents=documents or (), where=fields))
     for row in asked:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 import domainlm
-from domainlm.cli.model_options import MODEL_HELP, settings_from
-from domainlm.cli.options import Json, Overrides, Overwrite
-from domainlm.cli.output import print_json, print_table, printable, short_path
+from domainlm.cli.model_options import MODEL_HELP
+from domainlm.cli.options import Json, Overrides, Overwrite, settings_from
+from domainlm.cli.output import print_fields, print_json, print_table, printable, short_path
 
 if TYPE_CHECKING:
     from domainlm.bench.results import Benchmark
@@ -33,9 +33,9 @@ def bench(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Compare each later model with the first: better, worse, or cannot tell.
+    """Compare models on tasks: better, worse, or cannot tell.
 
-    Replies are cached, so the same command resumes a stopped run, and a base model is scored once.
+    Each later model is compared with the first. Replies are cached, so the same command resumes a stopped run.
     """
     if task is None:
         _print_catalogue(json)
@@ -78,7 +78,5 @@ def _print_benchmark(found: "Benchmark") -> None:
         print(*map(printable, table.findings), "", sep="\n")
     for note in (*details(found), *found.notes):
         print(printable(note))
-    if found.skipped:
-        print(f"Skipped: {', '.join(dict.fromkeys(name.partition('/')[0] for name in found.skipped))}.")
-    if found.out:
-        print(f"Report: {short_path(f'{found.out}/report.html')}")
+    skipped = dict.fromkeys(name.partition("/")[0] for name in found.skipped)
+    print_fields({"Skipped": ", ".join(skipped), "Report": found.out and short_path(found.out, "report.html")})

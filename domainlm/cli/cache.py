@@ -3,12 +3,15 @@ from typing import Annotated
 from typer import Option
 
 from domainlm.cli.options import Json
-from domainlm.cli.output import print_json, print_table
+from domainlm.cli.output import print_fields, print_json
 from domainlm.progress import size
 
 
 def cache(clear: Annotated[bool, Option("--clear", help="Empty the cache.")] = False, json: Json = False) -> None:
-    """Show or clear the cache of corpora, tokens, replies, downloads and benchmark results."""
+    """Show or clear the cache.
+
+    It holds corpora, tokens, replies, downloads and benchmark results. DOMAINLM_CACHE moves it.
+    """
     import domainlm.cache
 
     if clear:
@@ -17,4 +20,5 @@ def cache(clear: Annotated[bool, Option("--clear", help="Empty the cache.")] = F
     if json:
         print_json(usage)
     else:
-        print_table([str(usage.path), ""], [[f"  {kind}", size(count)] for kind, count in usage.bytes.items()])
+        sizes = {kind.capitalize(): size(count) for kind, count in usage.bytes.items()}
+        print_fields({**sizes, "Cache": f"{usage.path}, {size(sum(usage.bytes.values()))} in all"})

@@ -1,4 +1,5 @@
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,10 +11,9 @@ from domainlm.cli.model_options import (
     ExamplesFile,
     fail_if_all_failed,
     refuse_if_all_bad,
-    settings_from,
 )
-from domainlm.cli.options import Json, Overrides
-from domainlm.cli.output import one_line, print_json
+from domainlm.cli.options import Json, Overrides, TextColumn, settings_from
+from domainlm.cli.output import one_line, print_fields, print_json, short_path
 
 if TYPE_CHECKING:
     from domainlm.prompting.classification import Classification
@@ -24,11 +24,13 @@ def classify(
     labels: Annotated[str, Option(metavar="A,B", help="The labels, with commas between them.")],
     model: Annotated[list[str], Option("--model", "-m", metavar="MODEL", help=f"{MODEL_HELP} Several vote.")],
     instruction: Annotated[str | None, Option(metavar="TEXT", help="What to judge.")] = None,
-    column: Annotated[str | None, Option(metavar="NAME", help="The column of texts, if it is not obvious.")] = None,
+    column: TextColumn = None,
     examples: ExamplesFile = None,
     shots: Annotated[int | None, Option(metavar="K", min=0, help="How many examples to show. [default: 4]")] = None,
     runs: Annotated[int | None, Option(metavar="N", min=1, help="Ask each model N times, and vote.")] = None,
-    vote: Annotated[Literal["soft", "hard"] | None, Option(help="Average probabilities, or count labels.")] = None,
+    vote: Annotated[
+        Literal["soft", "hard"] | None, Option(metavar="soft|hard", help="Average probabilities, or count labels.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the table with its labels.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the --out file if it exists.")] = False,
     overrides: Overrides = None,
@@ -47,14 +49,20 @@ def classify(
         elif not out:
             verdict = f"{row.label}\t{row.probabilities[row.label]:.2f}" if row.label else "(failed)\t"
             print(f"{verdict}\t{one_line(row.text or ''):.100}")
-    print(_summary(result), file=sys.stdout if out and not json else sys.stderr)
+    with redirect_stdout(sys.stdout if out and not json else sys.stderr):
+        _print_summary(result, out if not all(errors) else None)
     fail_if_all_failed(errors)
 
 
-def _summary(result: "Classification") -> str:
-    counts = ", ".join(f"{count:,} {label or 'failed'}" for label, count in result.counts.items())
-    lines = [f"{len(result.rows):,} rows in {result.seconds:.1f} s: {counts}."]
-    for model in result.models:
-        consistency = "" if model.consistency is None else f"consistency across runs {model.consistency:.1%}, "
-        lines.append(f"{model.model}: {consistency}retry rate {model.retry_rate:.1%}.")
-    return "\n".join(lines)
+def _print_summary(result: "Classification", out: Path | None) -> None:
+    agreeing = (f"{one.consistency:.1%} for {one.model}" for one in result.models if one.consistency is not None)
+    retried = (f"{one.retry_rate:.1%} for {one.model}" for one in result.models if one.retry_rate)
+    print_fields(
+        {
+            "Rows": f"{len(result.rows):,} in {result.seconds:.1f} s",
+            "Labels": ", ".join(f"{count:,} {label or 'failed'}" for label, count in result.counts.items()),
+            "Consistency": ", ".join(agreeing),
+            "Retry rate": ", ".join(retried),
+            "Table": short_path(out) if out else None,
+        }
+    )

@@ -1,18 +1,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import domainlm
-from domainlm.cli.options import Json, Overrides, Overwrite
-from domainlm.cli.output import print_json, print_table
+from domainlm.cli.options import Json, Overrides, Overwrite, Sources, TextColumn, settings_from
+from domainlm.cli.output import counted, print_fields, print_json, print_table, short_path
 
 
 def corpus(
-    sources: Annotated[
-        list[str],
-        Argument(metavar="SOURCE...", help="A file, folder, glob, corpus, corpus YAML or hf://datasets/OWNER/NAME."),
-    ],
+    sources: Sources,
     out: Annotated[Path, Option(metavar="DIR", help="Where to write the corpus.")],
     domain: Annotated[
         str | None, Option(metavar="NAME", help="The rules: finance, legal, medical, or a corpus YAML.")
@@ -20,7 +17,7 @@ def corpus(
     against: Annotated[
         list[str] | None, Option(metavar="FILE", help="Remove documents that overlap this benchmark. May repeat.")
     ] = None,
-    column: Annotated[str | None, Option(metavar="NAME", help="The column of a table that holds the text.")] = None,
+    column: TextColumn = None,
     workers: Annotated[int | None, Option(metavar="N", min=1, help="Processes; by default, one a core.")] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     overrides: Overrides = None,
@@ -28,15 +25,13 @@ def corpus(
     json: Json = False,
 ) -> None:
     """Turn documents into a clean, deduplicated and redacted corpus."""
-    from domainlm.settings import parse_overrides
-
     built = domainlm.build_corpus(
         sources,
         out,
         domain=domain,
         against=against or (),
         column=column,
-        overrides=parse_overrides(overrides or ()),
+        overrides=settings_from(overrides),
         overwrite=overwrite,
         workers=workers,
         cluster=cluster,
@@ -45,10 +40,14 @@ def corpus(
         print_json(built)
         return
     removed = {f"  {reason}": -count for reason, count in built.removed.items()}
-    counts = {"read": built.read, **removed, "kept": built.kept, "failed": len(built.failed)}
+    counts = {"read": built.read, **removed, "kept": built.kept}
     print_table(["", "documents"], [[name, f"{count:,}"] for name, count in counts.items()])
-    if built.redacted:
-        print("\nRedacted:", ", ".join(f"{count:,} {kind}" for kind, count in built.redacted.items()))
-    if built.comprehension:
-        print(f"\nReading comprehension: {built.comprehension}")
-    print(f"\nReport: {out / 'report.html'}")
+    print()
+    print_fields(
+        {
+            "Not read": counted(len(built.failed), "file or row", "files or rows") if built.failed else None,
+            "Redacted": ", ".join(f"{count:,} {kind}" for kind, count in built.redacted.items()),
+            "Comprehension": str(built.comprehension or ""),
+            "Report": short_path(out / "report.html"),
+        }
+    )

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import domainlm
-from domainlm.cli.options import Json, Overrides
-from domainlm.cli.output import print_json, print_table, short_path
+from domainlm.cli.options import Json, Overrides, settings_from
+from domainlm.cli.output import print_fields, print_json, print_table, short_path
 
 if TYPE_CHECKING:
     from domainlm.exporting.results import Export
@@ -27,9 +27,7 @@ def export(
 
     Merges the adapter into its base, and measures on held-out text how much of the run's gain is kept.
     """
-    from domainlm.settings import parse_overrides
-
-    settings = parse_overrides(overrides or [])
+    settings = settings_from(overrides)
     result = domainlm.export(run, out, format=format, dtype=dtype, overrides=settings, overwrite=overwrite)
     (print_json if json else _print_export)(result)
 
@@ -42,9 +40,11 @@ def _print_export(result: "Export") -> None:
             [[label, f"{bits:.4f}", f"{bits / base - 1:+.2%}"] for label, bits in result.figures().items()],
         )
         print()
-    if result.gain_kept is not None:
-        print(f"Kept       {result.gain_kept:.0%} of the run's gain")
     on_base = ", on the dequantised 4-bit base" if result.four_bit_base else ""
-    print(f"Model      {short_path(result.out)}, in {result.dtype}{on_base}")
-    if result.modelfile:
-        print(f"Modelfile  {short_path(result.modelfile)}")
+    print_fields(
+        {
+            "Kept": None if result.gain_kept is None else f"{result.gain_kept:.0%} of the run's gain",
+            "Model": f"{short_path(result.out)}, in {result.dtype}{on_base}",
+            "Modelfile": result.modelfile and short_path(result.modelfile),
+        }
+    )

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import domainlm
-from domainlm.cli.options import Json, Overrides, Overwrite
-from domainlm.cli.output import print_json, print_table, short_path
+from domainlm.cli.options import Json, Overrides, Overwrite, settings_from
+from domainlm.cli.output import counted, one_line, print_fields, print_json, print_table, short_path
 from domainlm.progress import size
 
 if TYPE_CHECKING:
@@ -16,12 +16,15 @@ if TYPE_CHECKING:
 
 PARALLEL = {None: "", "ddp": ", each with the whole model (DDP)", "fsdp": ", each with a part of the model (FSDP2)"}
 SPARKS = "▁▂▃▄▅▆▇█"
+SAMPLE_WIDTH = 70
 
 
 def finetune(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="A YAML file, such as the bundled recipes/finance.yaml.")],
     data: Annotated[list[str] | None, Option(metavar="SOURCE", help="Train on this instead. May repeat.")] = None,
-    model: Annotated[str | None, Option("--model", metavar="MODEL", help="A hub name, folder or earlier run.")] = None,
+    model: Annotated[
+        str | None, Option("--model", "-m", metavar="MODEL", help="A hub name, a model folder or an earlier run.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default, runs/ and the recipe's name.")] = None,
     devices: Annotated[int | None, Option(metavar="N", min=1, help="Train on N GPUs of this machine.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and load no weights.")] = False,
@@ -29,14 +32,12 @@ def finetune(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Train a model on your documents, instructions, preferences or reward, as the recipe's objective says.
+    """Train on documents, instructions, preferences or a reward.
 
     Writes a PEFT adapter, and a report of what the model gained and forgot. The same command resumes a stopped run.
     """
-    from domainlm.settings import parse_overrides
-
     arguments: dict[str, Any] = {"data": data, "model": model, "out": out, "devices": devices}
-    arguments["overrides"] = parse_overrides(overrides or [])
+    arguments["overrides"] = settings_from(overrides)
     result: Any = (
         domainlm.plan(recipe, **arguments) if dry_run else domainlm.finetune(recipe, **arguments, overwrite=overwrite)
     )
@@ -46,22 +47,27 @@ def finetune(
 
 def _print_plan(plan: "Plan") -> None:
     _print_sources(plan.sources, plan.objective)
-    print(f"Model     {plan.model}, on the {'tuned' if plan.fast_path else 'plain'} path")
-    print(f"Adapter   {plan.method}, {plan.adapter_parameters:,} parameters")
-    print(f"Run       {plan.objective}, {plan.tokens:,} tokens in {plan.steps:,} steps")
-    print(f"Hardware  {plan.hardware}{PARALLEL[plan.parallel]}")
     checkpointing = "with" if plan.activation_checkpointing else "without"
-    print(f"Batches   {plan.micro_batch_tokens:,} tokens at a time, {checkpointing} activation checkpointing")
     each = " on each device" if plan.devices > 1 else ""
-    print(f"Memory    about {size(plan.peak_memory_bytes)} of {size(plan.memory_limit_bytes)}{each}")
-    print(f"Output    {short_path(plan.out)}")
+    print_fields(
+        {
+            "Model": f"{short_path(plan.model)}, on the {'tuned' if plan.fast_path else 'plain'} path",
+            "Adapter": f"{plan.method}, {plan.adapter_parameters:,} parameters",
+            "Run": f"{plan.objective}, {plan.tokens:,} tokens in {counted(plan.steps, 'step')}",
+            "Hardware": f"{plan.hardware}{PARALLEL[plan.parallel]}",
+            "Batches": f"{plan.micro_batch_tokens:,} tokens at a time, {checkpointing} activation checkpointing",
+            "Memory": f"about {size(plan.peak_memory_bytes)} of {size(plan.memory_limit_bytes)}{each}",
+            "Output": short_path(plan.out),
+        }
+    )
 
 
 def _print_run(run: "Run") -> None:
     for sample in run.samples[:1]:
-        for name, text in (("Prompt", sample.prompt), ("Base", sample.base), ("Adapted", sample.adapted)):
-            print(f"{name:8} {text!r}")
-    print()
+        # The prompt's end and the replies' starts, a line each. The report has them whole.
+        prompt, base, adapted = (one_line(text) or "(nothing)" for text in (sample.prompt, sample.base, sample.adapted))
+        print_fields({"Prompt": _start(prompt[::-1])[::-1], "Base": _start(base), "Adapted": _start(adapted)})
+        print()
     _print_sources(run.sources, run.objective)
     if run.measures:
         print_table([f"On {run.held_out_examples:,} held-out examples", "base", "adapted"], run.named_measures())
@@ -73,11 +79,20 @@ def _print_run(run: "Run") -> None:
             for kind, bits in run.bits_per_byte.items()
         ],
     )
-    held_out = dict(run.held_out_curve)
-    print(f"\nLoss     {_sparkline(run.loss_curve)}  held out: {held_out[0]:.3f} to {held_out[run.best_step]:.3f}")
-    print(f"Speed    {run.tokens_per_second:,.0f} tokens/s over {run.steps:,} steps, in {size(run.peak_memory_bytes)}")
-    print(f"Adapter  {short_path(f'{run.out}/adapter')}, from step {run.best_step:,}")
-    print(f"Report   {short_path(f'{run.out}/report.html')}")
+    held_out, steps = dict(run.held_out_curve), counted(run.steps, "step")
+    print()
+    print_fields(
+        {
+            "Loss": f"{_sparkline(run.loss_curve)}  held out: {held_out[0]:.3f} to {held_out[run.best_step]:.3f}",
+            "Speed": f"{run.tokens_per_second:,.0f} tokens/s over {steps}, in {size(run.peak_memory_bytes)}",
+            "Adapter": f"{short_path(run.out, 'adapter')}, from step {run.best_step:,}",
+            "Report": short_path(run.out, "report.html"),
+        }
+    )
+
+
+def _start(text: str) -> str:
+    return text if len(text) <= SAMPLE_WIDTH else f"{text[: SAMPLE_WIDTH - 3]}..."
 
 
 def _print_sources(sources: "list[SourceUse]", objective: str) -> None:

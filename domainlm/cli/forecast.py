@@ -5,17 +5,17 @@ from typer import Argument, Option
 
 import domainlm
 from domainlm.cli.options import Json
-from domainlm.cli.output import print_json, print_table, short_path
+from domainlm.cli.output import print_fields, print_json, print_table, short_path
 
 if TYPE_CHECKING:
     from domainlm.forecasting.results import Forecast
 
 
 def forecast(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs on the same data, of three or more sizes.")],
+    runs: Annotated[list[Path], Argument(metavar="RUN", help="Runs on the same data, of three or more sizes.")],
     tokens: Annotated[str | None, Option(metavar="N", help="The tokens of the run to predict, such as 50M.")] = None,
     parameters: Annotated[str | None, Option(metavar="N", help="The size of its model, such as 8B.")] = None,
-    out: Annotated[Path, Option(metavar="PATH", help="The plot's page, or its folder.")] = Path("forecast.html"),
+    out: Annotated[Path, Option(metavar="PATH", help="The report's file, or its folder.")] = Path("forecast.html"),
     json: Json = False,
 ) -> None:
     """Predict the held-out loss of a larger run from smaller ones.
@@ -33,7 +33,12 @@ def _print_forecast(result: "Forecast") -> None:
     ]
     print_table(["Run", "tokens", "bits per byte", "fitted"], rows)
     size = f" and {target.parameters:,} parameters" if target.parameters else ""
-    print(f"\nFit       {result.fit}")
-    print(f"Forecast  {target.loss:.4f} at {target.tokens:,} tokens{size}")
-    print(f"Interval  {target.low:.4f} to {target.high:.4f} ({target.level:.0%})")
-    print(f"Plot      {short_path(result.out)}")
+    print()
+    print_fields(
+        {
+            "Fit": str(result.fit),
+            "Forecast": f"{target.loss:.4f} at {target.tokens:,} tokens{size}",
+            "Interval": f"{target.low:.4f} to {target.high:.4f} ({target.level:.0%})",
+            "Report": short_path(result.out),
+        }
+    )

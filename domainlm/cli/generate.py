@@ -8,9 +8,8 @@ from domainlm.cli.model_options import (
     ModelName,
     fail_if_all_failed,
     refuse_if_all_bad,
-    settings_from,
 )
-from domainlm.cli.options import Json, Overrides
+from domainlm.cli.options import Json, Overrides, settings_from
 from domainlm.cli.output import print_json, printable
 from domainlm.errors import InputError
 from domainlm.types import Pick, Token
@@ -18,16 +17,16 @@ from domainlm.types import Pick, Token
 
 def generate(
     model: ModelName,
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The prompt.")] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="The prompt. Or give many with --input.")] = None,
     input: InputFile = None,
     column: Annotated[str | None, Option(metavar="NAME", help="The column of prompts, if it is not 'prompt'.")] = None,
     system: Annotated[str | None, Option(metavar="TEXT", help="A system message.")] = None,
     raw: Annotated[bool, Option("--raw", help="Continue the text as it stands, with no chat template.")] = False,
-    max_tokens: Annotated[int, Option(metavar="N")] = 256,
+    max_tokens: Annotated[int, Option(metavar="N", help="The most tokens in a reply.")] = 256,
     temperature: Annotated[float, Option(metavar="T", help="0 always takes the most likely token.")] = 0.0,
     top_p: Annotated[float, Option(metavar="P", help="Sample among the likeliest tokens that hold this share.")] = 1.0,
     stop: Annotated[list[str] | None, Option(metavar="TEXT", help="End the reply before this. May repeat.")] = None,
-    seed: Annotated[int, Option(metavar="N")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same sample.")] = 0,
     top_tokens: Annotated[int, Option(metavar="N", help="Show each step's N most likely tokens.")] = 0,
     overrides: Overrides = None,
     json: Json = False,
@@ -45,7 +44,7 @@ def generate(
         raw=raw,
         stop=stop or (),
         on_text=(lambda piece: print(printable(piece), end="", flush=True)) if streams else None,
-        overrides=settings_from(overrides, {}),
+        overrides=settings_from(overrides),
         max_tokens=max_tokens,
         temperature=temperature,
         top_p=top_p,
@@ -58,7 +57,7 @@ def generate(
         if json:
             print_json(result)
         else:
-            print("" if streams else f"--- {number}\n{printable(result.text or '')}")
+            print("" if streams else f"=== Row {number}\n{printable(result.text or '')}")
             for pick in result.top_tokens:
                 print(_describe(pick))
     fail_if_all_failed(errors)

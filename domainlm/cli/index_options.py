@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from domainlm.assistant.questions import Asked
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+INDEX_HELP = "A folder that 'domainlm index' wrote."
 
-IndexFolder = Annotated[Path, Argument(metavar="INDEX", help="A folder that 'domainlm index' wrote.")]
-Question = Annotated[str | None, Argument(metavar="[QUESTION]")]
+IndexFolder = Annotated[Path, Argument(metavar="INDEX", help=INDEX_HELP)]
+Question = Annotated[str | None, Argument(metavar="QUESTION", help="Or give many with --input.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The column of questions, if it is not 'question'.")]
 Documents = Annotated[
     list[str] | None, Option("--document", metavar="ID", help="Only this id, pattern or part of an id. May repeat.")

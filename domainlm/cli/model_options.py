@@ -1,8 +1,8 @@
 """What the commands that run a model have in common."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -12,18 +12,13 @@ MODEL_HELP = "A hub name, a model folder, a run, provider:name, or openai:name@U
 
 ModelName = Annotated[str, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
 OptionalModel = Annotated[str | None, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
-StrategyName = Annotated[str | None, Option(metavar="NAME", help="How the model reasons. See 'prompt'.")]
+StrategyName = Annotated[
+    str | None, Option(metavar="NAME", help="How the model reasons. 'domainlm prompt' lists them.")
+]
 InputFile = Annotated[
     Path | None, Option("--input", metavar="FILE", help="A table or text file: a result for each row.")
 ]
 ExamplesFile = Annotated[Path | None, Option("--examples", metavar="FILE", help="A table of answered examples.")]
-
-
-def settings_from(overrides: Iterable[str] | None, flags: Mapping[str, Any]) -> dict[str, Any]:
-    """`--set`, and over it the settings that have flags of their own, where those were given."""
-    from domainlm.settings import parse_overrides
-
-    return parse_overrides(overrides or ()) | {key: value for key, value in flags.items() if value is not None}
 
 
 def assignments(option: str, pairs: Iterable[str] | None) -> dict[str, str]:

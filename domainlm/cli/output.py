@@ -1,14 +1,15 @@
 """Results on stdout, for programs and for people."""
 
 import json
-import os
 import re
 import shutil
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any
+
+from domainlm import assets
 
 WIDEST = 120  # Columns.
 
@@ -29,12 +30,23 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         print("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]).rstrip())
 
 
+def print_fields(fields: Mapping[str, str | None]) -> None:
+    """How every command ends: what it found and where it wrote, a line for each that has a value."""
+    shown = {name: value for name, value in fields.items() if value}
+    for name, value in shown.items():
+        print(f"{name:{max(map(len, shown))}}  {printable(value)}")
+
+
 def print_wrapped(text: str, indent: int = 0) -> None:
     """A document's text. The rows of its tables stay whole."""
     width, margin = min(shutil.get_terminal_size().columns, WIDEST), " " * indent
     wrapper = textwrap.TextWrapper(width, margin, margin, break_on_hyphens=False, break_long_words=False)
     for line in filter(None, map(one_line, printable(text).splitlines())):
         print(margin + line if line.startswith("|") else wrapper.fill(line))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def printable(text: str) -> str:
@@ -46,6 +58,6 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def short_path(location: str) -> str:
+def short_path(*parts: str | Path) -> str:
     """A path as the user would type it here."""
-    return location.removeprefix(f"{Path.cwd()}{os.sep}")
+    return assets.short("/".join(map(str, parts))).removeprefix(f"{Path.cwd()}/")

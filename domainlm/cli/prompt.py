@@ -12,9 +12,8 @@ from domainlm.cli.model_options import (
     assignments,
     fail_if_all_failed,
     refuse_if_all_bad,
-    settings_from,
 )
-from domainlm.cli.options import Json, Overrides
+from domainlm.cli.options import Json, Overrides, settings_from
 from domainlm.cli.output import print_json, printable
 from domainlm.errors import InputError
 
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def prompt(
-    strategy: Annotated[str | None, Argument(metavar="[STRATEGY]", help="A bundled name, or a YAML file.")] = None,
+    strategy: Annotated[str | None, Argument(metavar="STRATEGY", help="A bundled name, or a YAML file.")] = None,
     model: OptionalModel = None,
     var: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A variable's value. May repeat.")] = None,
     file: Annotated[list[str] | None, Option(metavar="NAME=PATH", help="A variable from a text file.")] = None,
@@ -37,7 +36,7 @@ def prompt(
     overrides: Overrides = None,
     json: Json = False,
 ) -> None:
-    """Run a prompting strategy. With no name, list them."""
+    """Run a prompting strategy, or list them."""
     from domainlm.prompting.running import show_prompts
 
     if strategy is None:

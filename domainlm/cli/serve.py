@@ -4,14 +4,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 import domainlm
-from domainlm.cli.index_options import Embedder, Rerank, Reranker, open_index
-from domainlm.cli.model_options import OptionalModel, StrategyName, settings_from
-from domainlm.cli.options import Json, Overrides
+from domainlm.cli.index_options import INDEX_HELP, Embedder, Rerank, Reranker, open_index
+from domainlm.cli.model_options import OptionalModel, StrategyName
+from domainlm.cli.options import Json, Overrides, settings_from
 from domainlm.cli.output import print_json
 
 
 def serve(
-    index: Annotated[Path | None, Argument(metavar="[INDEX]", help="A folder that 'domainlm index' wrote.")] = None,
+    index: Annotated[Path | None, Argument(metavar="INDEX", help=INDEX_HELP)] = None,
     model: OptionalModel = None,
     strategy: StrategyName = None,
     port: Annotated[int, Option(metavar="N", help="0 takes any that is free.")] = 8000,
@@ -25,7 +25,7 @@ def serve(
     overrides: Overrides = None,
     json: Json = False,
 ) -> None:
-    """Serve a page for asking questions, and an API that OpenAI's clients can use."""
+    """Serve a page for questions, and an OpenAI-compatible API."""
 
     def announce(url: str) -> None:
         if json:
@@ -39,6 +39,6 @@ def serve(
         port=port,
         on_ready=announce,
         strategy=strategy,
-        overrides=settings_from(overrides, {}),
+        overrides=settings_from(overrides),
         allowed_hosts=allow_host or (),
     )

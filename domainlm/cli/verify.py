@@ -12,10 +12,10 @@ from domainlm.errors import InputError
 def verify(
     file: Annotated[Path, Argument(metavar="FILE", help="A table with source, answer and, optionally, question.")],
     model: Annotated[
-        str | None, Option(metavar="NAME", help="Another entailment (NLI) model: a hub name or a folder.")
+        str | None, Option("--model", "-m", metavar="MODEL", help="Another entailment (NLI) model.")
     ] = None,
     threshold: Annotated[
-        float | None, Option(metavar="P", help="How sure the model must be that a claim follows.")
+        float | None, Option(metavar="P", help="How sure the model must be that a claim follows. [default: 0.9]")
     ] = None,
     rules_only: Annotated[bool, Option("--rules-only", help="Load no model: claims that need one fail.")] = False,
     json: Json = False,

@@ -116,7 +116,7 @@ def test_runs_vote_and_the_summary_gives_their_consistency(cli, server):
     server.respond = lambda r: json.dumps({"label": "down" if "wavering" in whole_prompt(r) and r["seed"] else "up"})
     outcome = cli("classify", "rows.txt", "--labels", "up,down", "--model", server.model, "--runs", 4, "--json")
     assert [json.loads(line)["probabilities"]["down"] for line in outcome.out.splitlines()] == [0, 0.75]
-    assert "consistency across runs 50.0%, retry rate 0.0%" in outcome.err
+    assert "Consistency  50.0% for " in outcome.err and "Retry rate" not in outcome.err
 
 
 def test_a_scoring_and_a_generating_model_vote_together(server):
