@@ -4,6 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from domainlm import assets
 from domainlm.progress import size
 
 _templates = Environment(
@@ -14,7 +15,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(size=size, number="{:,.0f}".format, change="{:+.1%}".format)
+_templates.filters.update(size=size, path=assets.short, number="{:,.0f}".format, change="{:+.1%}".format)
 
 
 def render(template: str, **values: Any) -> str:
