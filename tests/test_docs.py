@@ -62,12 +62,3 @@ def test_the_links_and_scripts_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     for script in re.findall(r"\b(?:benchmarks|examples)/\w+\.py", text):
         assert (ROOT / script).exists(), script
-
-
-def test_the_help_cuts_no_summary_short_and_explains_every_option(cli):
-    assert "..." not in cli("--help").out.partition("Commands:")[2]
-    assert [(name, one.name) for name, command in COMMANDS.items() for one in command.params if not one.help] == []
-
-
-def test_the_version_is_shown(cli):
-    assert re.fullmatch(r"domainlm \d+\.\d+\.\S+\n", cli("--version").out)

@@ -7,6 +7,7 @@ import atexit
 import errno
 import gc
 import io
+import logging
 import os
 import sys
 from typing import Annotated, NoReturn
@@ -30,6 +31,7 @@ from domainlm.cli import (
     serve,
     verify,
 )
+from domainlm.cli.output import as_typed
 from domainlm.errors import Failure
 from domainlm.progress import log, log_to_stderr
 
@@ -87,26 +89,31 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A narrow locale is no reason to lose a finished result.
-    log_to_stderr()
     arguments = sys.argv[1:] if arguments is None else arguments
+
+    def shorten(record: logging.LogRecord) -> bool:
+        record.msg, record.args = as_typed(record.getMessage(), arguments), None
+        return True
+
+    def fail(message: str, status: int = 2) -> NoReturn:
+        print(as_typed(" ".join(message.splitlines()), arguments), file=sys.stderr)
+        sys.exit(status)
+
+    log_to_stderr()
+    log.handlers[0].addFilter(shorten)
     try:
         status = app(arguments or ["--help"], prog_name="domainlm", standalone_mode=False)
     except typer.TyperException as error:
-        _fail(f"{error.format_message().rstrip('.')}. See --help.", 2)
+        fail(f"{error.format_message().rstrip('.')}. See --help.")
     except Failure as error:
-        _fail(str(error), error.exit_status)
+        fail(str(error), error.exit_status)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             where = f"{error.filename}: " if error.filename else ""
-            _fail(f"{where}{error.strerror}. Free some space, then run the same command to go on.", 2)
+            fail(f"{where}{error.strerror}. Free some space, then run the same command to go on.")
         if error.filename is None:
             raise
-        _fail(f"{error.filename}: {error.strerror}. Check the path and its permissions.", 2)
+        fail(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
     if status == INTERRUPTED:
         log.info("Interrupted.")
-    sys.exit(status)
-
-
-def _fail(message: str, status: int) -> NoReturn:
-    print(" ".join(message.splitlines()), file=sys.stderr)
     sys.exit(status)

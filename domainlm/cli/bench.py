@@ -6,7 +6,7 @@ from typer import Argument, BadParameter, Option
 import domainlm
 from domainlm.cli.model_options import MODEL_HELP
 from domainlm.cli.options import Json, Overrides, Overwrite, settings_from
-from domainlm.cli.output import print_fields, print_json, print_table, printable, short_path
+from domainlm.cli.output import print_fields, print_json, print_table, print_wrapped, printable, short_path
 
 if TYPE_CHECKING:
     from domainlm.bench.results import Benchmark
@@ -64,9 +64,9 @@ def _print_catalogue(json: bool) -> None:
 
     descriptions = {name: found.description for name, found in catalogue().items()}
     if json:
-        print_json(descriptions)
-    else:
-        print(*(f"{name:18}{description}" for name, description in descriptions.items()), sep="\n")
+        return print_json(descriptions)
+    for name, description in descriptions.items():
+        print_wrapped(description, 18, name)
 
 
 def _print_benchmark(found: "Benchmark") -> None:

@@ -37,7 +37,7 @@ def _print_export(result: "Export") -> None:
         base = result.bits_per_byte["base"]
         print_table(
             [f"{result.measured_tokens:,} held-out tokens", "bits per byte", "change"],
-            [[label, f"{bits:.4f}", f"{bits / base - 1:+.2%}"] for label, bits in result.figures().items()],
+            [[label, f"{bits:.4f}", f"{bits / base - 1:+z.2%}"] for label, bits in result.figures().items()],
         )
         print()
     on_base = ", on the dequantised 4-bit base" if result.four_bit_base else ""

@@ -1,4 +1,5 @@
 import os
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -6,7 +7,7 @@ from typer import Argument, Option
 
 import domainlm
 from domainlm.cli.options import Json, Overrides, Overwrite, settings_from
-from domainlm.cli.output import counted, one_line, print_fields, print_json, print_table, short_path
+from domainlm.cli.output import counted, print_fields, print_json, print_table, print_wrapped, short_path
 from domainlm.progress import size
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 PARALLEL = {None: "", "ddp": ", each with the whole model (DDP)", "fsdp": ", each with a part of the model (FSDP2)"}
 SPARKS = "▁▂▃▄▅▆▇█"
-SAMPLE_WIDTH = 70
+SAMPLE_CHARACTERS = 300  # The report has it whole.
 
 
 def finetune(
@@ -64,18 +65,19 @@ def _print_plan(plan: "Plan") -> None:
 
 def _print_run(run: "Run") -> None:
     for sample in run.samples[:1]:
-        # The prompt's end and the replies' starts, a line each. The report has them whole.
-        prompt, base, adapted = (one_line(text) or "(nothing)" for text in (sample.prompt, sample.base, sample.adapted))
-        print_fields({"Prompt": _start(prompt[::-1])[::-1], "Base": _start(base), "Adapted": _start(adapted)})
+        for name, text in (("Prompt", sample.prompt), ("Base", sample.base), ("Adapted", sample.adapted)):
+            print_wrapped(textwrap.shorten(text, SAMPLE_CHARACTERS) or "(nothing)", 9, name)
         print()
     _print_sources(run.sources, run.objective)
     if run.measures:
-        print_table([f"On {run.held_out_examples:,} held-out examples", "base", "adapted"], run.named_measures())
+        print_table(
+            [f"On {counted(run.held_out_examples, 'held-out example')}", "base", "adapted"], run.named_measures()
+        )
         print()
     print_table(
         ["Held-out bits per byte", "base", "adapted", "change"],
         [
-            [f"{kind} text", f"{bits['base']:.4f}", f"{bits['adapted']:.4f}", f"{run.change(kind):+.1%}"]
+            [f"{kind} text", f"{bits['base']:.4f}", f"{bits['adapted']:.4f}", f"{run.change(kind):+z.1%}"]
             for kind, bits in run.bits_per_byte.items()
         ],
     )
@@ -89,10 +91,6 @@ def _print_run(run: "Run") -> None:
             "Report": short_path(run.out, "report.html"),
         }
     )
-
-
-def _start(text: str) -> str:
-    return text if len(text) <= SAMPLE_WIDTH else f"{text[: SAMPLE_WIDTH - 3]}..."
 
 
 def _print_sources(sources: "list[SourceUse]", objective: str) -> None:

@@ -37,12 +37,12 @@ def print_fields(fields: Mapping[str, str | None]) -> None:
         print(f"{name:{max(map(len, shown))}}  {printable(value)}")
 
 
-def print_wrapped(text: str, indent: int = 0) -> None:
-    """A document's text. The rows of its tables stay whole."""
-    width, margin = min(shutil.get_terminal_size().columns, WIDEST), " " * indent
-    wrapper = textwrap.TextWrapper(width, margin, margin, break_on_hyphens=False, break_long_words=False)
+def print_wrapped(text: str, indent: int = 0, label: str = "") -> None:
+    """Prose or a document's text, with any `label` in its margin. The rows of its tables stay whole."""
+    width, first, rest = min(shutil.get_terminal_size().columns, WIDEST), label.ljust(indent), " " * indent
+    wrapper = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False, break_long_words=False)
     for line in filter(None, map(one_line, printable(text).splitlines())):
-        print(margin + line if line.startswith("|") else wrapper.fill(line))
+        print(first + line if line.startswith("|") else wrapper.fill(line))
 
 
 def counted(count: int, one: str, many: str = "") -> str:
@@ -56,6 +56,14 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def as_typed(message: str, arguments: Sequence[str]) -> str:
+    """A message whose paths start at the working folder, unless the user spelt that folder out."""
+    here = f"{Path.cwd()}/"
+    if any(here in argument for argument in arguments):
+        return message
+    return re.sub(rf"(?<![^ '(]){re.escape(here)}(?=\S)", "", message)
 
 
 def short_path(*parts: str | Path) -> str:

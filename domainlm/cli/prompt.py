@@ -1,3 +1,4 @@
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,7 @@ from domainlm.cli.model_options import (
     refuse_if_all_bad,
 )
 from domainlm.cli.options import Json, Overrides, settings_from
-from domainlm.cli.output import print_json, printable
+from domainlm.cli.output import print_json, print_wrapped, printable
 from domainlm.errors import InputError
 
 if TYPE_CHECKING:
@@ -78,10 +79,14 @@ def _list(json: bool) -> None:
     ]
     if json:
         return print_json({"strategies": listing})
+    by_variables = defaultdict(list)
     for item in listing:
         optional = [f"[{name}]" for name in item["variables"] if name not in item["required"]]
-        print(f"{item['name']:<20}{item['domain']:<9}{item['description']}")
-        print(f"{'':<29}Variables: {' '.join([*item['required'], *optional])}")
+        by_variables[" ".join([*item["required"], *optional])].append(item)
+    for variables, items in sorted(by_variables.items(), key=lambda group: -len(group[1])):
+        print(f"Variables: {variables}")
+        for item in items:
+            print_wrapped(str(item["description"]), 31, f"  {item['name']:<20}{item['domain']}")
 
 
 def _calls(preview: "Preview") -> str:

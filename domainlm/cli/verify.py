@@ -5,8 +5,10 @@ from typer import Argument, Option
 
 import domainlm
 from domainlm.cli.options import Json
-from domainlm.cli.output import one_line, print_json
+from domainlm.cli.output import one_line, print_json, print_wrapped
 from domainlm.errors import InputError
+
+MARGIN = 16
 
 
 def verify(
@@ -34,11 +36,11 @@ def verify(
             continue
         print(f"{number}. {'not checked' if verdict.error else 'supported' if verdict.supported else 'NOT supported'}")
         for claim in verdict.claims:
-            print(f"   {claim.status:<13}{one_line(claim.text)}")
+            print_wrapped(one_line(claim.text), MARGIN, f"   {claim.status}")
             if not claim.supported:
-                print(f"{'':<16}why: {one_line(claim.reason)}")
+                print_wrapped(f"why: {one_line(claim.reason)}", MARGIN)
             if claim.status != "quoted":
                 for excerpt in claim.evidence:
-                    print(f"{'':<16}source {excerpt.start}-{excerpt.end}: {one_line(excerpt.text)}")
+                    print_wrapped(f"source {excerpt.start}-{excerpt.end}: {one_line(excerpt.text)}", MARGIN)
     if not json:
         print(f"\n{sum(verdict.supported for verdict in verdicts):,} of {len(verdicts):,} answers are supported.")

@@ -15,7 +15,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(size=size, path=assets.short, number="{:,.0f}".format, change="{:+.1%}".format)
+_templates.filters.update(size=size, path=assets.short, number="{:,.0f}".format, change="{:+z.1%}".format)
 
 
 def render(template: str, **values: Any) -> str:
