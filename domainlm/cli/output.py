@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, is_dataclass
@@ -39,7 +40,8 @@ def print_fields(fields: Mapping[str, str | None]) -> None:
 
 def print_wrapped(text: str, indent: int = 0, label: str = "") -> None:
     """Prose or a document's text, with any `label` in its margin. The rows of its tables stay whole."""
-    width, first, rest = min(shutil.get_terminal_size().columns, WIDEST), label.ljust(indent), " " * indent
+    width = min(shutil.get_terminal_size((0, 0)).columns, WIDEST) or sys.maxsize  # In a pipe, lines stay whole too.
+    first, rest = label.ljust(indent), " " * indent
     wrapper = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False, break_long_words=False)
     for line in filter(None, map(one_line, printable(text).splitlines())):
         print(first + line if line.startswith("|") else wrapper.fill(line))

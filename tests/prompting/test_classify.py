@@ -159,7 +159,7 @@ def label_table(cli, server):
 
 
 def test_the_table_comes_back_with_new_columns_and_no_formulas(label_table):
-    assert "2 rows" in label_table("--out", "out.csv").out
+    assert "Table   out.csv" in label_table("--out", "out.csv").out
     with Path("out.csv").open(newline="") as file:
         assert list(csv.reader(file)) == [
             [*TABLE[0], "predicted_label", "predicted_p_up", "predicted_p_down"],
