@@ -36,3 +36,12 @@ def test_lists_fit_the_terminal(cli, monkeypatch):
     for command, name in (("prompt", "soap-note"), ("bench", "legalbench")):
         listing = cli(command).out
         assert name in listing.split() and max(map(len, listing.splitlines())) <= 70
+
+
+def test_a_list_is_no_answer_to_one_who_gave_a_model(cli):
+    assert "Name a task" in cli("bench", "--model", "any").refusal()
+    assert "Name a strategy" in cli("prompt", "--model", "any").refusal()
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    assert cli("fintune").refusal().endswith("Did you mean 'finetune'?")

@@ -104,7 +104,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     try:
         status = app(arguments or ["--help"], prog_name="domainlm", standalone_mode=False)
     except typer.TyperException as error:
-        fail(f"{error.format_message().rstrip('.')}. See --help.")
+        cause = error.format_message().rstrip(".")
+        fail(cause if cause.endswith("?") else f"{cause}. See --help.")
     except Failure as error:
         fail(str(error), error.exit_status)
     except OSError as error:

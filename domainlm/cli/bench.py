@@ -7,6 +7,7 @@ import domainlm
 from domainlm.cli.model_options import MODEL_HELP
 from domainlm.cli.options import Json, Overrides, Overwrite, settings_from
 from domainlm.cli.output import print_fields, print_json, print_table, print_wrapped, printable, short_path
+from domainlm.errors import InputError
 
 if TYPE_CHECKING:
     from domainlm.bench.results import Benchmark
@@ -38,6 +39,8 @@ def bench(
     Each later model is compared with the first. Replies are cached, so the same command resumes a stopped run.
     """
     if task is None:
+        if model or data or index:
+            raise InputError("Name a task or a suite, such as finance. 'domainlm bench' alone lists them.")
         _print_catalogue(json)
         return
     if shots not in (None, "auto") and not (shots.isascii() and shots.isdigit() and len(shots) < 4):

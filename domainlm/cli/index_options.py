@@ -36,5 +36,5 @@ def questions(question: str | None, input: Path | None, column: str | None) -> l
     if input and question is None:
         return read_questions(input, column)
     if input or question is None:
-        raise InputError("Give either a question or --input FILE. See --help.")
+        raise InputError("Give either a question or --input FILE, after the index. See --help.")
     return [Asked(question)]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import domainlm
-from domainlm import files
 from domainlm.cli.model_options import (
     ExamplesFile,
     InputFile,
@@ -27,7 +26,7 @@ def prompt(
     strategy: Annotated[str | None, Argument(metavar="STRATEGY", help="A bundled name, or a YAML file.")] = None,
     model: OptionalModel = None,
     var: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A variable's value. May repeat.")] = None,
-    file: Annotated[list[str] | None, Option(metavar="NAME=PATH", help="A variable from a text file.")] = None,
+    file: Annotated[list[str] | None, Option(metavar="NAME=PATH", help="A variable from a document.")] = None,
     input: InputFile = None,
     column: Annotated[list[str] | None, Option(metavar="NAME=COLUMN", help="A variable from another column.")] = None,
     examples: ExamplesFile = None,
@@ -39,10 +38,13 @@ def prompt(
 ) -> None:
     """Run a prompting strategy, or list them."""
     from domainlm.prompting.running import show_prompts
+    from domainlm.readers.whole import read_whole
 
     if strategy is None:
+        if model or var or file or input:
+            raise InputError("Name a strategy, such as zero-shot. 'domainlm prompt' alone lists them.")
         return _list(json)
-    texts = {name: files.decode(Path(path).read_bytes()) for name, path in assignments("--file", file).items()}
+    texts = {name: read_whole(Path(path)) for name, path in assignments("--file", file).items()}
     variables, columns = assignments("--var", var) | texts, assignments("--column", column)
     keys = settings_from(overrides, {"examples.file": examples, "chain": chain, "max_tokens": max_tokens})
     results: list[Preview] | list[Result]

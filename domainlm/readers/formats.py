@@ -23,6 +23,7 @@ _SUFFIXES = {
 _FORMATS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes}
 _TEXTUAL = ("text", "html", "xml", "json", "jsonl", "csv", "tsv")
 TABULAR = ("json", "jsonl", "csv", "tsv", "parquet")
+FORMATTED_SUFFIXES = (*_SUFFIXES["pdf"], *_SUFFIXES["docx"], *_SUFFIXES["html"])
 _SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".xls": ".xlsx", ".ods": ".xlsx", ".pptx": ".pdf"}
 _OPENINGS = re.compile(
     rb'(?i)(?:\xef\xbb\xbf)?\s*(?:(?P<html><!doctype html|<html)|(?P<xml><\?xml)|(?P<json>\[?\s*\{\s*"))'

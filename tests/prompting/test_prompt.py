@@ -8,6 +8,7 @@ from domainlm.prompting.cases import Choice, parse_choices
 from domainlm.prompting.strategy import bundled_strategies, load_strategy
 from domainlm.prompting.wording import split_sections
 from tests.models.mock_server import Cut, Raw, whole_prompt
+from tests.readers import build
 from tests.tiny import prose
 
 STRATEGIES = bundled_strategies()
@@ -174,6 +175,23 @@ def test_a_note_is_a_checked_draft(cli, server):
         ("subjective", [2], []),
         ("plan", [3], ["the dose '875 mg' was never said"]),
     ]
+
+
+def test_a_variable_from_a_file_is_its_text_and_never_its_bytes(cli):
+    def shown(name, content):
+        Path(name).write_bytes(content)
+        return cli("prompt", "zero-shot", "--file", f"context={name}", "--var", "question=When?", "--show")
+
+    for name, content in {
+        "lease.pdf": build.pdf(build.put("Rent is due monthly.")),
+        "lease.DOCX": build.docx(build.paragraph(build.run("Rent is due monthly."))),
+        "lease.html": b"<p>Rent is <b>due</b> monthly.</p>",
+        "lease.log": "Rent is due monthly.".encode("utf-16"),
+    }.items():
+        assert shown(name, content).out == shown("lease.txt", b"Rent is due monthly.").out
+    assert "year,rent\n2024,900" in shown("rents.csv", b"year,rent\n2024,900").out
+    assert "scan.png: it holds binary data" in shown("scan.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").refusal()
+    assert "broken.pdf: " in shown("broken.pdf", b"%PDF-1.7 and no more").refusal()
 
 
 def test_a_users_file_runs_on_a_table_and_its_text_stays_text(cli, server):
