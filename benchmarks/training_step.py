@@ -6,34 +6,38 @@ The gradients are of one step, after a few steps have moved the adapter off zero
 """
 
 import argparse
-from collections import Counter
+import cProfile
+import time
 
 import torch
 
 from domainlm.adaptation.planning import prepare
 from domainlm.adaptation.recipe import load_recipe
 from domainlm.adaptation.stages import load_learner
-from domainlm.train.fast.kernels import int8
+from domainlm.train.fast.kernels import cpu, flash
 from domainlm.train.memory import tune_allocator
 
 STEPS = 5
+PARTS = {
+    "Forward products, with the head's": [cpu.linear],
+    "Attention": [flash.Attention.forward, flash.Attention.backward],
+    "Backward products, in int8": [cpu.add_gradient_],
+    "LoRA's other products": [cpu.thin_product, cpu.sum_over_tokens],
+    "The head's softmax and sampled gradient": [cpu.exponentiate_, cpu.add_weighted_rows_],
+    "Norms, rotary embedding, SwiGLU": [
+        cpu.normalise,
+        cpu.normalise_gradient,
+        cpu.rotate,
+        cpu.swiglu,
+        cpu.swiglu_gradients,
+    ],
+}
 
 
 def gradient(learner, examples):
     learner.model.zero_grad()
     learner.backward(examples, lambda batch: -learner.log_probs(batch))
     return torch.cat([parameter.grad.flatten() for parameter in learner.parameters.values()]).double()
-
-
-def part_of_step(event, rank):
-    if event.key == "aten::bmm":
-        return "Attention's products"
-    if event.key == "aten::_int_mm":
-        return "Backward products, in int8"
-    if event.key in ("aten::mm", "aten::addmm_"):
-        is_thin = min(size for shape in event.input_shapes for size in shape) <= 3 * rank
-        return "LoRA's products" if is_thin else "Forward products, with the head's"
-    return "All else"
 
 
 def main():
@@ -50,16 +54,17 @@ def main():
         gradient(learner, job.data.mixture.examples(step))
         optimiser.step()
 
-    examples, parts = job.data.mixture.examples(STEPS + 1), Counter()
-    with torch.profiler.profile(record_shapes=True) as profile:
+    examples, started = job.data.mixture.examples(STEPS + 1), time.perf_counter()
+    with cProfile.Profile() as profile:
         default = gradient(learner, examples)
-    for event in profile.key_averages(group_by_input_shape=True):
-        parts[part_of_step(event, job.recipe.lora.rank)] += event.self_cpu_time_total
+    whole, spent = time.perf_counter() - started, {entry.code: entry.totaltime for entry in profile.getstats()}
+    parts = {name: sum(spent.get(function.__code__, 0) for function in functions) for name, functions in PARTS.items()}
+    parts["All else: Python, copies and sums"] = whole - sum(parts.values())
     print("| Part | ms | Share |\n| --- | ---: | ---: |")
-    for part, microseconds in parts.most_common():
-        print(f"| {part} | {microseconds / 1000:.0f} | {microseconds / parts.total():.0%} |")
+    for part, seconds in parts.items():
+        print(f"| {part} | {seconds * 1000:.0f} | {seconds / whole:.0%} |")
 
-    int8.IS_NATIVE = False
+    cpu.APPROXIMATES = False
     rounded = gradient(learner, examples)
     precise = load_learner(
         prepare(load_recipe("recipes/finance.yaml", settings | {"hardware.precision": "float32"}, None))
