@@ -28,7 +28,7 @@ KEPT_ON_PLAIN_PATH = 4
 FRAGMENTATION = {"cpu": 1.1, "cuda": 1.0}
 # Library code, kernels and their workspaces, which reading the data and the first step bring in. A toy needs fewer.
 LEAST_RUNTIME_BYTES, RUNTIME_BYTES = 80_000_000, 280_000_000
-NUMBA_BYTES = 130_000_000
+NUMBA_BYTES = 190_000_000  # Between a run that finds its kernels compiled, and the first.
 # Of a sharded base: the layer in use, the buffer that it arrived in, and the next on its way.
 GATHERED_LAYERS = 3
 

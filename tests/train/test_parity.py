@@ -1,5 +1,10 @@
 """The learner against plain transformers and peft, which see each document alone."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -137,6 +142,21 @@ def test_bfloat16_loses_no_accuracy(tiny_model, architecture, device, request):
 def test_gradients_in_int8_keep_their_direction(tiny_model, architecture, four_bit, use_int8):
     learner = make_learner(tiny_model(architecture), precision="bfloat16", four_bit=four_bit)
     assert_int8_keeps_the_direction(learner, random_pieces(), use_int8)
+
+
+def test_kernels_just_compiled_give_the_same_bits_as_from_the_cache(tiny_model, tmp_path):
+    """Or else a first run, once resumed, would log other losses."""
+    script = f"""if True:
+        from tests.train.test_parity import *
+        torch.manual_seed(0)
+        learner = make_learner({str(tiny_model())!r}, precision="bfloat16")
+        torch.save(ours(learner, random_pieces([200] * 5)), sys.argv[1])
+    """
+    environment, root = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, Path(__file__).parents[2]
+    for name in ("compiled", "cached"):
+        subprocess.run([sys.executable, "-c", script, tmp_path / name], env=environment, cwd=root, check=True)
+    assert list(tmp_path.rglob("*.nbc"))
+    torch.testing.assert_close(torch.load(tmp_path / "compiled"), torch.load(tmp_path / "cached"), atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "mistral", "gemma2"])

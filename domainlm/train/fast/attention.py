@@ -92,7 +92,7 @@ def attend(
     if has_flash_kernel(query.device, query.dtype, query.shape[-1], softcap):
         return flash_attention(query, key, value, layout, scale, window)
     if query.is_cpu and not softcap:
-        from domainlm.train.fast.kernels import flash, tiles
+        from domainlm.train.fast.kernels import flash, tiles  # Only a CPU's run loads numba.
 
         if tiles.suit(query[0]):
             return flash.Attention.apply(query, key, value, layout.earliest(window), scale)
@@ -117,8 +117,8 @@ def flash_attention(
 
 
 class _BlockedAttention(torch.autograd.Function):
-    """Attention as matrix products on one block of queries at a time. Keys that a block cannot see are skipped, and
-    a block's weights are computed again in the backward pass, so memory does not grow with the tokens' square."""
+    """Where no flash kernel serves: matrix products on one block of queries at a time. Keys that a block cannot see
+    are skipped, and the backward pass computes its weights again, so memory does not grow with the tokens' square."""
 
     @staticmethod
     def forward(

@@ -1,7 +1,7 @@
-"""The arithmetic between matrix products, for each kind of device. The autograd functions around it are shared.
+"""The arithmetic of a step, for each kind of device. The autograd functions around it are shared.
 
 `portable` says what each kernel computes, in torch. A CPU spends a third of a step on torch's many passes over memory,
-so `cpu` does the same a row at a time.
+so `cpu` does the same a row at a time. Where it has the instructions for `tiles`, its products are our own too.
 """
 
 from types import ModuleType

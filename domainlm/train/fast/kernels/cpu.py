@@ -1,4 +1,4 @@
-"""The kernels of `portable` for a CPU. Each works on a row while it is in the first-level cache."""
+"""The kernels of `portable` for a CPU. Each works on a row while it is in the first-level cache, or picks a product."""
 
 from typing import Any
 
@@ -8,7 +8,19 @@ from numba import prange
 from torch import Tensor
 
 from domainlm.train.fast.kernels import int8, portable, products, sampling, tiles
-from domainlm.train.fast.kernels.numba_support import HIDDEN, SUM, F, dot, exp, inline, kernel, larger, load, store
+from domainlm.train.fast.kernels.numba_support import (
+    HIDDEN,
+    SUM,
+    F,
+    dot,
+    exp,
+    inline,
+    kernel,
+    larger,
+    load,
+    plus,
+    store,
+)
 
 APPROXIMATES = tiles.IS_NATIVE  # Gradients in bfloat16, that is. Whoever computes in float32 gets exact ones.
 
@@ -36,7 +48,7 @@ def _normalise_gradient(dx: Any, dy: Any, x: Any, gain: Any, epsilon: Any) -> No
     for i in prange(len(x)):
         scale, along = _inverse_rms(x[i], epsilon), SUM
         for j in range(len(gain)):
-            along += load(dy[i, j]) * gain[j] * load(x[i, j])
+            along = plus(along, load(dy[i, j]) * gain[j] * load(x[i, j]))
         part = F(along) * scale * scale / F(len(gain))
         for j in range(len(gain)):
             store(dx, (i, j), (load(dy[i, j]) * gain[j] - load(x[i, j]) * part) * scale)
@@ -106,7 +118,7 @@ def softmax_(scores: Any, first: Any, last: Any) -> None:
                 top = larger(top, weights[j])
             for j in range(len(weights)):
                 weights[j] = exp(weights[j] - top)
-                total += weights[j]
+                total = plus(total, weights[j])
             for j in range(len(weights)):
                 store(scores, (group, i, j), weights[j] / F(total))
 
@@ -126,7 +138,7 @@ def _exponentiate(logits: Any, skipped: Any, tops: Any, totals: Any) -> None:
             top = larger(top, load(row[j]))
         for j in range(len(row)):
             weight = exp(load(row[j]) - top)
-            total += weight
+            total = plus(total, weight)
             store(row, j, weight)
         tops[i], totals[i] = top, total
 

@@ -21,6 +21,7 @@ from domainlm.train.fast.kernels.numba_support import (
     inline,
     kernel,
     larger,
+    plus,
     store,
     transpose,
 )
@@ -95,7 +96,7 @@ def _exponentiate(weights: Any, scores: Any, scale: Any) -> Any:
         top = larger(top, scores[j])
     for j in range(len(scores)):
         weight = _exp((scores[j] - top) * scale)
-        total += weight
+        total = plus(total, weight)
         store(weights, j, weight)
     return top * scale, F(total)
 
@@ -127,7 +128,7 @@ def _backward(
         turned_q, turned_do = np.empty((sharing, width, size), np.uint16), np.empty((sharing, width, size), np.uint16)
         turned_dq, means = np.empty((sharing, width, size), F), np.empty((sharing, size), F)
         for start in range(turn * size, tokens, jobs * size):
-            rows, earliest = slice(start, start + size), first[start : start + size]
+            rows = slice(start, start + size)
             fill(turned_dq.ravel(), 0)
             for h in range(sharing):
                 head = group * sharing + h
@@ -136,18 +137,12 @@ def _backward(
                 for i in range(size):  # The mean of a query's d_weights under its weights, which softmax takes off.
                     means[h, i] = dot(d_out[start + i, head], out[start + i, head])
             for at in range(first[start] // size * size, start + size, size):
-                keys = slice(at, at + size)
+                keys, seen = slice(at, at + size), (first[rows], start, at)
                 for h in range(sharing):
                     head = group * sharing + h
-                    log_total, mean = log_totals[head, rows], means[h]
                     multiply(scores, key[group, keys], turned_q[h], None)
                     multiply(d_weights, value[group, keys], turned_do[h], None)
-                    for j in range(size):
-                        for i in range(size):
-                            sees = (earliest[i] <= np.int32(at + j)) & (np.int32(at + j - start) <= np.int32(i))
-                            weight = _exp(scores[j, i] * scale - log_total[i] if sees else HIDDEN)
-                            store(weights, (j, i), weight)
-                            store(d_scores, (j, i), weight * scale * (d_weights[j, i] - mean[i]))
+                    _weigh(weights, d_scores, scores, d_weights, log_totals[head, rows], means[h], seen, scale)
                     multiply(d_value[keys], weights, d_out[rows, head], d_value[keys])
                     multiply(d_key[keys], d_scores, query[rows, head], d_key[keys])
                     multiply(turned_dq[h], turned_keys[group, at // size], d_scores, turned_dq[h])
@@ -155,6 +150,21 @@ def _backward(
                 for i in range(size):
                     for j in range(width):
                         store(d_query, (start + i, group * sharing + h, j), turned_dq[h, j, i])
+
+
+@inline
+def _weigh(
+    weights: Any, d_scores: Any, scores: Any, d_weights: Any, log_totals: Any, means: Any, seen: Any, scale: Any
+) -> None:
+    """A block's weights, as the forward pass had them, and the gradient of its scores."""
+    first, top_query, top_key = seen
+    for j in range(len(scores)):
+        key = top_key + j
+        for i in range(len(first)):
+            sees = (first[i] <= np.int32(key)) & (np.int32(key - top_query) <= np.int32(i))
+            weight = _exp(scores[j, i] * scale - log_totals[i] if sees else HIDDEN)
+            store(weights, (j, i), weight)
+            store(d_scores, (j, i), weight * scale * (d_weights[j, i] - means[i]))
 
 
 @inline

@@ -10,11 +10,11 @@ from numba.extending import intrinsic
 from torch import Tensor
 
 F = np.float32  # numba takes a bare literal for a float64, which would halve a loop's width.
-# Sums start from this. Code that numba has just compiled adds in another order than the same code from its cache, and
-# in float32 that would show: a resumed run would not log quite the same losses.
-SUM = np.float64(0)
 HIDDEN = F(-1e30)  # Fast arithmetic may assume that nothing is infinite.
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
+# Where LLVM may reorder arithmetic, code that numba has just compiled does it in another order than the same code from
+# its cache, and a resumed run would not log quite the same losses. So only `plus` may, and in float64.
+SUM = np.float64(0)
+_OPTIONS: dict[str, Any] = {"fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"}, "error_model": "numpy"}
 inline: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS)
 
 # With OpenMP the kernels run on torch's own threads, where another pool would fight them for the cores.
@@ -53,7 +53,7 @@ def store(array: Any, index: Any, value: Any) -> None:
 def dot(a: Any, b: Any) -> Any:
     total = SUM
     for j in range(len(a)):
-        total += load(a[j]) * load(b[j])
+        total = plus(total, load(a[j]) * load(b[j]))
     return F(total)
 
 
@@ -79,6 +79,16 @@ def larger(_: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *pair, flags=["fast"]), *pair, flags=["fast"])
 
     return numba.float32(numba.float32, numba.float32), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def plus(_: Any, total: Any, term: Any) -> Any:
+    """A step of a sum that starts from SUM, in whatever order lets its loop be vectorised."""
+
+    def generate(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
+        return builder.fadd(*pair, flags=["fast"])
+
+    return numba.float64(numba.float64, numba.float64), generate
 
 
 @inline

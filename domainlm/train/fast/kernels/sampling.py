@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import prange
 
-from domainlm.train.fast.kernels.numba_support import SUM, F, inline, kernel, load
+from domainlm.train.fast.kernels.numba_support import SUM, F, inline, kernel, load, plus
 
 DRAWS = F(512)  # For a token's whole probability. A likely word takes many of them, and is still added only once.
 _STRIDE = 64  # Words passed over at a time where no draw falls among them.
@@ -42,5 +42,5 @@ def add_sampled_product_(pull: Any, weights: Any, rows: Any, totals: Any) -> Non
 def _sum(row: Any) -> Any:
     total = SUM
     for j in range(len(row)):
-        total += load(row[j])
+        total = plus(total, load(row[j]))
     return F(total)
