@@ -7,6 +7,8 @@ _SIZES = "num_hidden_layers hidden_size intermediate_size num_attention_heads nu
 SHAPES = {
     "smollm2-135m": ("llama", (30, 576, 1536, 9, 3, 49_152), {"tie_word_embeddings": True}),
     "smollm2-360m": ("llama", (32, 960, 2560, 15, 5, 49_152), {"tie_word_embeddings": True}),
+    # SmolLM2's shape, in an architecture that takes the plain path.
+    "granite-135m": ("granite", (30, 576, 1536, 9, 3, 49_152), {"tie_word_embeddings": True}),
     "llama-3.1-8b": ("llama", (32, 4096, 14_336, 32, 8, 128_256), {}),
     "qwen3-8b": ("qwen3", (36, 4096, 12_288, 32, 8, 151_936), {"head_dim": 128}),
 }
