@@ -1,5 +1,6 @@
 """The text behind a finished run. A run holds none of it, so it is read again from the sources that the run names."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
@@ -15,6 +16,7 @@ from domainlm.corpus import Corpus, general_instructions
 from domainlm.errors import InputError
 from domainlm.models.loading import load_skeleton, load_tokenizer, padding_token
 from domainlm.models.sources import resolve
+from domainlm.progress import log
 from domainlm.train.conversations import open_talk
 from domainlm.train.evaluation import text_of
 from domainlm.train.splitting import sample
@@ -94,10 +96,16 @@ def _dialogues(run: Path, recipe: Recipe, identity: Mapping[str, Any]) -> Dialog
 
 @contextmanager
 def _reading(run: Path) -> Iterator[None]:
+    def is_news(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING  # finetune has named the files and rows that it left out.
+
+    log.addFilter(is_news)
     try:
         yield
     except InputError as error:
         raise InputError(f"{run}: its text cannot be read again. {error}") from None
+    finally:
+        log.removeFilter(is_news)
 
 
 def _check(run: Path, key: str, is_same: bool) -> None:

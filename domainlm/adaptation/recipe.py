@@ -83,9 +83,11 @@ def load_recipe(
 
 
 def _find(path: Path) -> Path:
+    bundled = {f"recipes/{file.name}": file for file in assets.bundled("recipes").values()}
+    if not path.is_file() and (meant := f"recipes/{str(path).removesuffix('.yaml')}.yaml") in bundled:
+        raise InputError(f"{path}: no such recipe. Did you mean '{meant}'?")
     if path.exists() or path.parent != Path("recipes"):
         return path
-    bundled = {f"recipes/{file.name}": file for file in assets.bundled("recipes").values()}
     if path.as_posix() not in bundled:
         raise InputError(f"{path}: no such recipe, on disk or bundled. {suggest(path.as_posix(), bundled)}")
     return bundled[path.as_posix()]

@@ -67,6 +67,9 @@ class Run:
 
 
 def loss_curve(steps: list[Step]) -> list[tuple[int, float]]:
+    """A last step of a few left-over tokens is left out: its loss is noise, and would look like a divergence."""
+    if steps[-1].tokens < steps[0].tokens / 4:
+        steps = steps[:-1]
     return [(round(step), loss) for step, loss in thin([(step.step, step.loss) for step in steps])]
 
 
