@@ -92,7 +92,7 @@ def _differs_in_shots(result: Result, benchmark: Benchmark) -> bool:
 
 
 def _findings(comparisons: Sequence[Comparison], tasks: Mapping[str, TaskSummary]) -> Iterator[str]:
-    for role, subject in (("domain", "Verdict"), ("general", "Forgetting")):
+    for role, subject in (("domain", "Verdict"), ("general", "Check for forgetting")):
         names = defaultdict(list)
         for comparison in comparisons:
             if tasks[comparison.task].role == role:
