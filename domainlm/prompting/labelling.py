@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from domainlm.errors import Failure
 from domainlm.models.providers import is_self_hosted
-from domainlm.prompting.answers import UnreadableReply, read_field
+from domainlm.prompting.answers import UnreadableReply, read_field, visible
 from domainlm.prompting.first_tokens import score_by_first_token
 from domainlm.prompting.prior import BLANKS, Prior, corrected, leaning
 from domainlm.prompting.tasks import dropped, fit, run_tasks
@@ -17,6 +17,8 @@ from domainlm.types import Message, Model, Options, Reply, Request, Scores
 
 MAX_ATTEMPTS = 3
 REPLY_TOKENS = 1024  # JSON takes a few. The rest is for models that reason first.
+BRIEF_TOKENS = 32  # With the longest label, enough for the JSON alone.
+ECHOED_CHARACTERS = 300
 
 _JSON_OPENING = '{"label": "'
 
@@ -102,16 +104,17 @@ def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: P
     by_name = {label.casefold(): label for label in question.labels}
     settings = Request("", REPLY_TOKENS, question.temperature, stop=("\nText:",), seed=question.run)
 
-    last_settings, scorable = replace(settings, top_tokens=int(is_self_hosted(model.name))), list[int]()
+    brief = replace(settings, max_tokens=BRIEF_TOKENS + max(len(label.encode()) for label in question.labels))
+    top_tokens, scorable = int(is_self_hosted(model.name)), list[int]()
 
     def task(number: int, item: Item) -> Generator[Request, Reply, Ballot]:
-        shown, corrections = list(item.examples), list[Message]()
+        shown, corrections, how = list(item.examples), list[Message](), settings
 
         def request(how: Request, fewer: Sequence[Example]) -> Request:
             return replace(how, prompt=[*question.messages(item.text, fewer), *corrections])
 
         for attempt in range(1, MAX_ATTEMPTS + 1):
-            ask = partial(request, last_settings if attempt == MAX_ATTEMPTS else settings)
+            ask = partial(request, replace(how, top_tokens=top_tokens) if attempt == MAX_ATTEMPTS else how)
             reply = yield from fit(ask, shown)
             try:
                 given = read_field(reply.text, "label")
@@ -120,8 +123,11 @@ def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: P
             except UnreadableReply as error:
                 fault = str(error)
                 advice = f'Reply with only JSON: {{"label": "..."}}, with one of: {", ".join(question.labels)}.'
-                # Some providers refuse an empty message.
-                corrections.append(Message("assistant", reply.text.strip() or "(no reply)"))
+                said = reply.text.strip() or "(no reply)"  # Some providers refuse an empty message.
+                if reply.finish == "length" and visible(reply.text):
+                    # It was not reasoning. A base model never stops, and would fill every attempt to the limit.
+                    said, how = said[:ECHOED_CHARACTERS], brief
+                corrections.append(Message("assistant", said))
                 corrections.append(Message("user", f"That is invalid: {fault}. {advice}"))
             else:
                 probabilities = {name: float(name == label) for name in question.labels}

@@ -13,7 +13,7 @@ from domainlm.prompting.labelling import Ballot
 from domainlm.prompting.tally import tally
 from domainlm.readers import read_rows
 from domainlm.types import Scores
-from tests.models.mock_server import Raw, whole_prompt
+from tests.models.mock_server import Cut, Raw, whole_prompt
 from tests.tiny import prose
 
 
@@ -109,6 +109,20 @@ def test_an_invalid_reply_is_fed_back_and_a_row_that_stays_invalid_fails(server)
     assert (result.models[0].retry_rate, len(server.requests)) == (0.5, 1 + 2 + 3 + 1)
     assert any("That is invalid: the reply gives 'sideways'" in text for text in server.prompts())
     assert all(text.startswith("Trend?") for text in server.prompts())
+
+
+@pytest.mark.parametrize(
+    ("cut_off", "is_reasoning"), [("And so on. " * 300, False), ("<think>" + "Hmm. " * 300, True), ("", True)]
+)
+def test_a_model_that_never_stops_gets_little_room_again_unless_it_was_reasoning(server, cut_off, is_reasoning):
+    server.respond = lambda request: '{"label": "up"}' if request["messages"][1:] else Cut(cut_off)
+    [row] = domainlm.classify(["Sales rose."], ["up", "down"], server.model).rows
+    first, second = server.requests
+    assert row.label == "up"
+    if is_reasoning:
+        assert second["max_tokens"] == first["max_tokens"]
+    else:
+        assert second["max_tokens"] < 50 and len(whole_prompt(second)) < 1000
 
 
 def test_runs_vote_and_the_summary_gives_their_consistency(cli, server):
