@@ -110,9 +110,12 @@ def _example(ledger: Ledger, number: int, benchmarks: contamination.Benchmarks |
 def _differences(first: str, second: str) -> tuple[Marked, Marked]:
     a, b = (re.findall(r"\s+|\S+", text) for text in (first, second))
     changes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
+    differs = [change != "equal" for change, *_ in changes]
+    if sum(differs) > 1 and (first.endswith("…") or second.endswith("…")):
+        differs[-1] = False  # An earlier change has only moved the place where the excerpts are cut.
     return (
-        [("".join(a[start:end]), change != "equal") for change, start, end, _, _ in changes],
-        [("".join(b[start:end]), change != "equal") for change, _, _, start, end in changes],
+        [("".join(a[start:end]), mark) for mark, (_, start, end, _, _) in zip(differs, changes, strict=True)],
+        [("".join(b[start:end]), mark) for mark, (_, _, _, start, end) in zip(differs, changes, strict=True)],
     )
 
 

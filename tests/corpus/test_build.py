@@ -95,6 +95,7 @@ def test_the_report_shows_users_text_as_text(build):
     assert "<b>" not in page
     assert page.count("&lt;script&gt;") == 2
     assert "<mark>altered</mark>" in page
+    assert page.count("<mark>") == 2  # Not where the two excerpts are cut.
 
 
 def test_a_finished_corpus_is_reused_and_never_replaced_unasked(cli):
