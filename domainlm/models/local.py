@@ -19,7 +19,7 @@ from domainlm.models.ordering import in_order
 from domainlm.models.plain_engine import PlainEngine, Scored
 from domainlm.models.prefix_tree import shared_length
 from domainlm.models.sampling import Draft
-from domainlm.models.sources import ModelSource, resolve
+from domainlm.models.sources import ModelSource, resolve_writer
 from domainlm.types import Options, Reply, Request, Scores
 
 # The rest is for activations, padding, and the copies that a growing cohort makes.
@@ -42,7 +42,7 @@ class LocalModel:
     can_score = True
 
     def __init__(self, name: str, options: ModelOptions) -> None:
-        self.name, self.source = name, resolve(name, options.trust_remote_code)
+        self.name, self.source = name, resolve_writer(name, options.trust_remote_code)
         self.hardware = choose_hardware(options.device, options.precision)
         self.four_bit = self.source.four_bit if options.four_bit is None else options.four_bit
         self.chat = load_format(self.source)
@@ -63,17 +63,20 @@ class LocalModel:
     ) -> list[Reply]:
         return in_order(self._replies(requests), finished)
 
-    def draft(self, request: Request) -> Draft:
-        """What the engine needs to write a reply. Raises `TooLong` if the prompt leaves no room for one."""
-        return Draft(request, self.chat, self._end_tokens)
+    def draft(self, requests: Sequence[Request]) -> tuple[dict[Draft, int], dict[int, Reply]]:
+        """The engine's drafts, each with its request's index; and the replies to prompts that leave no room for one."""
+        indices, refused = {}, {}
+        for index, request in enumerate(requests):
+            try:
+                indices[Draft(request, self.chat, self._end_tokens)] = index
+            except TooLong as error:
+                refused[index] = Reply(finish="context", error=str(error))
+        return indices, refused
 
     def stream(self, request: Request) -> Iterator[Reply]:
-        try:
-            draft = self.draft(request)
-        except TooLong as error:
-            yield Reply(finish="context", error=str(error))
-            return
-        for _ in self.engine.generate([draft]):
+        indices, refused = self.draft([request])
+        yield from refused.values()
+        for draft in self.engine.generate(list(indices)):
             yield draft.pieces[-1]
 
     def score(
@@ -82,12 +85,8 @@ class LocalModel:
         return in_order(self._scores(requests), finished)
 
     def _replies(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        indices = {}
-        for index, request in enumerate(requests):
-            try:
-                indices[self.draft(request)] = index
-            except TooLong as error:
-                yield index, Reply(finish="context", error=str(error))
+        indices, refused = self.draft(requests)
+        yield from refused.items()
         for draft in self.engine.generate(list(indices)):
             if draft.done:
                 yield indices.pop(draft), Reply.join(draft.pieces)
@@ -136,6 +135,7 @@ def with_adapter(model: PreTrainedModel, source: ModelSource) -> PreTrainedModel
         with warnings.catch_warnings():
             # peft only warns of missing weights, and the base model would then pass for the adapted one.
             warnings.filterwarnings("error", "(?s).*missing adapter keys")
+            warnings.filterwarnings("ignore", "fan_in_fan_out is set")  # peft goes by the layer in any case.
             adapted: Any = PeftModel.from_pretrained(model, source.adapter)
     except UserWarning:
         raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 from domainlm import settings
 from domainlm.models.options import ModelOptions
 from domainlm.models.providers import Provider
-from domainlm.models.sources import resolve
+from domainlm.models.sources import resolve_writer
 from domainlm.types import Model
 
 
@@ -18,7 +18,7 @@ def is_hosted(name: str | Path) -> bool:
 def check_name(model: str | Path | Model) -> None:
     """Refuse a model that does not exist, without loading it."""
     if isinstance(model, str | Path):
-        Provider.parse(str(model)) if is_hosted(model) else resolve(str(model))
+        Provider.parse(str(model)) if is_hosted(model) else resolve_writer(str(model))
 
 
 def load_model(model: str | Path | Model, **options: Any) -> Model:

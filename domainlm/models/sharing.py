@@ -10,7 +10,6 @@ from queue import Empty, SimpleQueue
 from threading import Semaphore
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
-from domainlm.models.chat import TooLong
 from domainlm.models.opening import load_model
 from domainlm.models.options import ModelOptions
 from domainlm.models.ordering import in_order
@@ -33,7 +32,7 @@ class Drafting(Protocol):
 
     engine: "BatchedEngine | PlainEngine"
 
-    def draft(self, request: Request) -> "Draft": ...
+    def draft(self, requests: Sequence[Request]) -> tuple[dict["Draft", int], dict[int, Reply]]: ...
 
 
 class SharedModel:
@@ -100,12 +99,8 @@ class RunningBatch:
 
     def write(self, requests: Sequence[Request], watch: Watcher) -> Generator[tuple[int, Reply], None, None]:
         """Each piece as it comes, with its request's index."""
-        indices: dict[Draft, int] = {}
-        for index, request in enumerate(requests):
-            try:
-                indices[self._model.draft(request)] = index
-            except TooLong as error:
-                yield index, Reply(finish="context", error=str(error))
+        indices, refused = self._model.draft(requests)
+        yield from refused.items()
         mailbox = self._submit(list(indices))
         try:
             while indices:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import errors as hub_errors
 from huggingface_hub import hf_hub_download
@@ -11,7 +12,8 @@ from domainlm import files
 from domainlm.artifacts import read_manifest
 from domainlm.errors import InputError, first_line
 
-ADAPTER = "adapter"
+ADAPTER, ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter", "adapter_config.json", "adapter_model.safetensors"
+CLASSIFIER = "SEQ_CLS"  # The task of a reward model's adapter, as peft calls it.
 MERGED = "merged model"
 
 
@@ -52,13 +54,31 @@ def resolve(name: str, trust_remote_code: bool = False) -> ModelSource:
             raise InputError(f"{name}: this run did not finish. Run its finetune command again to resume it.")
         source = resolve(str(folder / ADAPTER), trust_remote_code)
         return replace(source, four_bit=manifest["settings"]["method"] == "qlora")
-    if (folder / "adapter_config.json").is_file():
-        if not (folder / "adapter_model.safetensors").is_file():
-            raise InputError(f"{name}: no adapter_model.safetensors. Save the adapter as safetensors.")
-        config = json.loads((folder / "adapter_config.json").read_bytes())
+    if (folder / ADAPTER_CONFIG).is_file():
+        if not (folder / ADAPTER_WEIGHTS).is_file():
+            raise InputError(f"{name}: no {ADAPTER_WEIGHTS}. Save the adapter as safetensors.")
+        config = _adapter_config(folder)
         source = _resolve_base(config["base_model_name_or_path"], config.get("revision"))
         return replace(source, adapter=folder, trust_remote_code=trust_remote_code)
     return replace(_resolve_base(name), trust_remote_code=trust_remote_code)
+
+
+def resolve_writer(name: str, trust_remote_code: bool = False) -> ModelSource:
+    """Find a model that is to write or predict text."""
+    source = resolve(name, trust_remote_code)
+    if source.adapter and _adapter_config(source.adapter).get("task_type") == CLASSIFIER:
+        raise InputError(f"{name}: a reward run scores replies, and writes none. Use a run that it guided.")
+    return source
+
+
+def _adapter_config(folder: Path) -> Any:
+    try:
+        config = json.loads((folder / ADAPTER_CONFIG).read_bytes())
+    except ValueError:
+        config = None
+    if not (isinstance(config, dict) and config.get("base_model_name_or_path")):
+        raise InputError(f"{folder / ADAPTER_CONFIG}: it names no base model. Get a whole copy.")
+    return config
 
 
 def _resolve_base(name: str, revision: str | None = None) -> ModelSource:

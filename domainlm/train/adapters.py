@@ -12,12 +12,10 @@ from transformers.pytorch_utils import Conv1D
 
 from domainlm import files
 from domainlm.errors import InputError, suggest
-from domainlm.models.sources import ModelSource
+from domainlm.models.sources import ADAPTER_CONFIG, ADAPTER_WEIGHTS, CLASSIFIER, ModelSource
 from domainlm.train.checkpoints import read_metadata, write_tensors
 from domainlm.train.settings import LoraSettings
 
-WEIGHTS = "adapter_model.safetensors"
-CONFIG = "adapter_config.json"
 HEAD = "score"  # What transformers calls the head of a model that classifies sequences.
 
 
@@ -57,7 +55,8 @@ def add_adapter(
         r=settings.rank,
         lora_alpha=settings.alpha or 2 * settings.rank,
         target_modules=_shortest_names(model, list(layers)),
-        fan_in_fan_out=any(isinstance(layer, Conv1D) for layer in layers.values()),
+        # A layer in 4 bits is always a linear one, but the adapter may be loaded onto the kind that it replaced.
+        fan_in_fan_out=any(getattr(layer, "source_cls", type(layer)) is Conv1D for layer in layers.values()),
     )
     torch.manual_seed(seed)
     adapted = get_peft_model(model, config, revision=source.revision)
@@ -81,18 +80,21 @@ def save_adapter(model: PeftModel, folder: Path, notes: dict[str, float]) -> Non
     folder.mkdir(exist_ok=True)
     config = model.active_peft_config.to_dict() | {"inference_mode": True}
     if hasattr(model.get_base_model(), HEAD):
-        config |= {"task_type": "SEQ_CLS", "modules_to_save": [HEAD]}
-    files.write_json(folder / CONFIG, {key: sorted(v) if isinstance(v, set) else v for key, v in config.items()})
+        config |= {"task_type": CLASSIFIER, "modules_to_save": [HEAD]}
+    files.write_json(
+        folder / ADAPTER_CONFIG, {key: sorted(v) if isinstance(v, set) else v for key, v in config.items()}
+    )
     weights = _by_saved_name(model)
-    write_tensors(folder / WEIGHTS, weights, {"format": "pt", "domainlm": json.dumps(notes)})
+    write_tensors(folder / ADAPTER_WEIGHTS, weights, {"format": "pt", "domainlm": json.dumps(notes)})
 
 
 def read_notes(folder: Path) -> dict[str, float] | None:
-    return json.loads(read_metadata(folder / WEIGHTS)["domainlm"]) if (folder / WEIGHTS).exists() else None
+    path = folder / ADAPTER_WEIGHTS
+    return json.loads(read_metadata(path)["domainlm"]) if path.exists() else None
 
 
 def load_adapter(model: PeftModel, folder: Path) -> None:
-    saved = safetensors.torch.load_file(folder / WEIGHTS)
+    saved = safetensors.torch.load_file(folder / ADAPTER_WEIGHTS)
     for name, weight in _by_saved_name(model).items():
         if name in saved or not name.endswith(f".{HEAD}.weight"):  # An earlier stage has no head to give.
             weight.copy_(saved[name])

@@ -70,6 +70,15 @@ def test_qlora_gains_on_its_own_four_bit_base(recipe, tmp_path, device):
     assert four_bit["base"] != bits("lora")["base"]
 
 
+@pytest.mark.filterwarnings("error:fan_in_fan_out")
+@pytest.mark.parametrize("architecture", ["gpt2", "llama"])
+def test_a_qlora_adapter_loads_onto_the_original_base_without_a_warning(recipe, tiny_model, tmp_path, architecture):
+    overrides = {"method": "qlora", "train.max_steps": 1}
+    run = domainlm.finetune(recipe, model=tiny_model(architecture), out=tmp_path / "run", overrides=overrides)
+    model = AutoPeftModelForCausalLM.from_pretrained(f"{run.out}/adapter")
+    assert model.active_peft_config.fan_in_fan_out == (architecture == "gpt2")
+
+
 def test_a_router_that_is_a_linear_layer_gets_no_adapter(recipe, tiny_model, tmp_path):
     run = domainlm.finetune(recipe, model=tiny_model("phimoe", **ARCHITECTURES["mixtral"]), out=tmp_path / "run")
     assert run.change("domain") < 0
