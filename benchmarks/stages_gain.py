@@ -47,7 +47,8 @@ for_instruct, for_pairs, unseen = pairs[:120], pairs[120:420], pairs[620:680]
 instructed = train("instruct", "instruct", as_instructions(for_instruct), BASE, {})
 show_form(BASE, unseen)
 show_form(instructed, unseen)
-show_form(train("prefer", "prefer", for_pairs, instructed, {"train.learning_rate": 2e-4}), unseen)
+for name, settings in {"prefer": {}, "prefer-plain": {"prefer.imitation": 0}}.items():
+    show_form(train("prefer", name, for_pairs, instructed, settings | {"train.learning_rate": 2e-4}), unseen)
 train("reward", "reward", for_pairs, instructed, {})
 
 (args.out / "rewards.py").write_text("def brief(reply, row):\n    return -len(reply.split()) / 10\n")
@@ -58,11 +59,6 @@ train("policy", "policy-function", prompts, f"{BASE}-Instruct", settings)
 starter = [json.loads(line) for line in (assets.ROOT / "corpora/stages/questions.jsonl").read_text().splitlines()]
 settings = policy | {"train.tokens_per_step": 2048, "held_out.tokens": 5120}
 train("policy", "policy-verify", starter, f"{BASE}-Instruct", settings)
-for rate in (2e-5, 2e-4):
-    settings = policy | {"policy.reward": str(args.out / "reward"), "policy.max_tokens": 10, "train.max_steps": 8}
-    settings |= {"train.learning_rate": rate, "held_out.tokens": 6144}
-    train(
-        "policy", f"policy-reward-run-{rate}", [{"prompt": p["prompt"]} for p in pairs[720:920]], instructed, settings
-    )
-settings = {"train.learning_rate": 2e-4, "prefer.imitation": 1}
-show_form(train("prefer", "prefer-imitation", for_pairs, instructed, settings), unseen)
+settings = policy | {"policy.reward": str(args.out / "reward"), "policy.max_tokens": 10, "train.max_steps": 8}
+prompts = [{"prompt": pair["prompt"]} for pair in pairs[720:920]]
+train("policy", "policy-reward-run", prompts, instructed, settings | {"held_out.tokens": 6144})

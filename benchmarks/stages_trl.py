@@ -34,6 +34,7 @@ def run_domainlm(objective, rows, folder, precision, tokens, steps):
     """Its steps, the seconds that it took to get ready for each, and the rows of each."""
     overrides = {"hardware.precision": precision, "held_out.tokens": 2, "train.learning_rate": 1e-4}
     overrides |= {"train.tokens_per_step": tokens, "train.max_steps": steps}
+    overrides |= {"prefer.imitation": 0} if objective == "prefer" else {}
     data = write_rows(folder / "rows.jsonl", rows)
     job = prepare(load_recipe(f"recipes/{objective}.yaml", overrides, data=data, model=MODEL, out=folder))
     learner = load_learner(job)

@@ -6,7 +6,6 @@ data: ../corpora/stages/preferences.jsonl
 
 prefer:
   beta: 0.1
-  imitation: 0  # Try 1 if the replies drift from the chosen ones' form.
 
 train:
   tokens_per_step: 1024

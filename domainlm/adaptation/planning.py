@@ -121,8 +121,8 @@ def _footprint(recipe: Recipe, skeleton: PreTrainedModel, devices: Devices, rewa
     )
     if not reward:
         return whole
-    # A policy also holds what scores its replies, and the adapter as it began.
-    return replace(whole, already_held=devices.held + reward.memory(devices.hardware) + 4 * whole.adapter_parameters())
+    # A policy also holds what scores its replies, and the adapter as the run and as the step found it.
+    return replace(whole, already_held=devices.held + reward.memory(devices.hardware) + 8 * whole.adapter_parameters())
 
 
 def _warn_of_settings(recipe: Recipe, devices: Devices) -> None:

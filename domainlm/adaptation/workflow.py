@@ -85,6 +85,7 @@ def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> dict[str, Any]:
     folder = Path(str(recipe.out))
     with ExitStack() as lock:
         artifact = team.lead(lambda: lock.enter_context(artifacts.claim(folder, "run", OUTPUTS)))
+        recipe = recipe if overwrite else _as_begun(recipe, folder)
         job = team.in_turn(partial(prepare, recipe, find_devices(recipe.hardware, team)))
         identity = team.lead(lambda: _identity(job))
         team.together(lambda: _check_machine(job, identity))
@@ -107,6 +108,15 @@ def _finetune(recipe: Recipe, overwrite: bool, team: Team) -> dict[str, Any]:
             ) from None
         team.lead(lambda: _finish(artifact, run, job))
         return asdict(run)
+
+
+def _as_begun(recipe: Recipe, folder: Path) -> Recipe:
+    """`prefer.imitation` was 0 by default in 0.2.0. A run keeps what it began with, unless the recipe names another."""
+    begun = (artifacts.read_manifest(folder) or {}).get("identity", {}).get("prefer.imitation")
+    if begun in (None, recipe.prefer.imitation) or "imitation" in recipe.prefer.model_fields_set:
+        return recipe
+    log.info(f"{folder} began with prefer.imitation={begun:g}, and keeps it.")
+    return recipe.model_copy(update={"prefer": recipe.prefer.model_copy(update={"imitation": begun})})
 
 
 def _check_machine(job: Job, identity: Mapping[str, Any]) -> None:
@@ -147,16 +157,23 @@ def _finish(artifact: artifacts.Artifact, run: Run, job: Job) -> None:
     if job.tokenizer.chat_template:
         job.tokenizer.save_pretrained(artifact.folder / ADAPTER)
     write_reports(run, job)
-    if run.objective == "prefer" and not job.recipe.prefer.imitation and run.change("domain") > MAX_DRIFT:
+    _warn_of_harm(run, job.recipe)
+    artifact.finish(asdict(run))
+    for name in (CHECKPOINT, REFERENCE):
+        (artifact.folder / name).unlink(missing_ok=True)
+
+
+def _warn_of_harm(run: Run, recipe: Recipe) -> None:
+    if run.objective == "prefer" and not recipe.prefer.imitation and run.change("domain") > MAX_DRIFT:
         log.warning(
             f"The chosen replies now take {run.change('domain'):.0%} more bits, so the model may have drifted from "
             "their form. Read its samples, and consider --set prefer.imitation=1."
         )
     if (reward := run.measures.get("reward")) and reward["adapted"] < reward["base"]:
-        log.warning("The held-out reward fell. Lower train.learning_rate, or give a step more tokens.")
-    artifact.finish(asdict(run))
-    for name in (CHECKPOINT, REFERENCE):
-        (artifact.folder / name).unlink(missing_ok=True)
+        log.warning(
+            f"The held-out reward fell from {reward['base']:.3f} to {reward['adapted']:.3f}. "
+            "Raise train.tokens_per_step, so that a step learns from more prompts."
+        )
 
 
 def _identity(job: Job) -> dict[str, Any]:

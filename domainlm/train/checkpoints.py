@@ -30,10 +30,13 @@ class Step:
     loss: float
     learning_rate: float
     gradient_norm: float
+    """Before clipping. Of a step with several updates, the first's."""
     held_out_loss: float | None = None
     reward: float | None = None
     """Of the replies that a policy sampled."""
     kl: float | None = None
+    kept: float | None = None
+    """The share of the optimiser's move that a policy kept."""
 
 
 def read_steps(folder: Path, count: int | None = None) -> list[Step]:

@@ -54,7 +54,7 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
     """Train from the folder's checkpoint to the end. Leave the best adapter in it and in the model; give its step."""
     learner, team, steps = objective.learner, objective.learner.team, objective.steps
     gradient = _Gradient(objective)
-    optimiser = torch.optim.AdamW(learner.parameters.values(), eps=objective.epsilon, weight_decay=0.0, fused=True)
+    optimiser = torch.optim.AdamW(learner.parameters.values(), weight_decay=0.0, fused=True)
     checkpoints = Checkpoints(folder, optimiser, settings.checkpoint_every, team)
     if done := checkpoints.restore():
         log.info(f"Resuming after step {done:,} of {steps:,}.")
@@ -85,19 +85,20 @@ def train(objective: Objective, checks: Checks, settings: TrainSettings, folder:
             torch.manual_seed(settings.seed + step)  # Whatever is random in the model is the same after a resume.
             optimiser.param_groups[0]["lr"] = rate = settings.learning_rate * rate_factor(step, steps)
             examples, figures = objective.lesson(step)
-            for update in range(objective.updates):
-                loss, norm = gradient.compute(examples)
-                require_finite(step, loss, norm)
-                if update == 0:
-                    # The last step's weights have now given a finite loss, so a checkpoint of them is a good one.
-                    save_or_stop(step - 1)
+            loss, norm = gradient.compute(examples)
+            require_finite(step, loss, norm)
+            # The last step's weights have now given a finite loss, so a checkpoint of them is a good one.
+            save_or_stop(step - 1)
+            optimiser.step()
+            for _ in range(objective.updates - 1):
+                require_finite(step, *gradient.compute(examples))
                 optimiser.step()
+            figures = {"loss": loss} | figures | objective.review(examples)
             if gradient.values.is_cuda:
                 torch.cuda.synchronize()
             elif step == done + 1:
                 release_freed_memory()
             tokens, seconds = sum(map(len, examples)), time.perf_counter() - started
-            figures = {"loss": loss} | figures
 
             held_out_loss = None
             if step in checks.steps:

@@ -39,8 +39,6 @@ class Objective(ABC):
 
     updates = 1
     """How many times the optimiser acts on a step's examples."""
-    epsilon = 1e-8
-    """Adam's. It takes a full step on any gradient that is well above this."""
 
     def __init__(self, learner: Learner, order: Order) -> None:
         self.learner, self.order, self.steps = learner, order, order.steps
@@ -48,6 +46,10 @@ class Objective(ABC):
     def lesson(self, step: int) -> tuple[list[Example], dict[str, float]]:
         """A step's examples, and any figures to log with it."""
         return self.order.examples(step), {}
+
+    def review(self, examples: Sequence[Example]) -> dict[str, float]:
+        """Called once the optimiser has acted on a step's examples. Gives any more figures to log."""
+        return {}
 
     @abstractmethod
     def losses(self, batch: Batch) -> Tensor:

@@ -1,5 +1,6 @@
 """Learning from a reward: sample replies, and make the better of each prompt's likelier, by PPO's clipped objective."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,12 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from domainlm.train.objectives import Assessment, Objective, Order
-from domainlm.train.packing import Batch, Example, Piece
+from domainlm.train.packing import Batch, Example, Piece, pieces_of
 from domainlm.train.replies import Writer, Written
 from domainlm.train.settings import PolicySettings
 from domainlm.types import Message, Request
 
 CLIP = 0.2
+MAX_STEP_KL = 0.02  # In nats a token.
+MAX_RETREATS = 8
 
 
 def clipped_losses(log_probs: Tensor, when_drawn: Tensor, advantages: Tensor) -> Tensor:
@@ -42,18 +45,19 @@ class _Round:
 
 
 class Policy(Objective):
-    epsilon = 1e-6  # Where replies hardly differ, the gradient is mostly rounding.
-
     def __init__(self, writer: Writer, order: Order, task: Task, settings: PolicySettings, seed: int) -> None:
         super().__init__(writer.learner, order)
         self.writer, self.task, self.settings, self.seed = writer, task, settings, seed
         self.updates = settings.updates
-        self._other_weights = [parameter.detach().clone() for parameter in self.learner.parameters.values()]
+        self._weights = [parameter.detach() for parameter in self.learner.parameters.values()]
+        self._at_start, self._when_drawn = ([weight.clone() for weight in self._weights] for _ in range(2))
 
     def losses(self, batch: Batch) -> Tensor:
         return clipped_losses(self.learner.log_probs(batch), *batch.given.T)
 
     def lesson(self, step: int) -> tuple[list[Example], dict[str, float]]:
+        for copy, weight in zip(self._when_drawn, self._weights, strict=True):
+            copy.copy_(weight)
         played = self._play(self.order.examples(step), seed=1 + step + (self.seed << 32))
         # The mean of a prompt's replies is the baseline, where InstructGPT has a value network.
         advantages = played.returns - played.returns.mean(1, keepdims=True)
@@ -66,6 +70,25 @@ class Policy(Objective):
         ]
         # The clipped objective is near 0 however well the model does, so the log has what it stands in for.
         return examples, {"loss": -float(played.returns.mean()), **played.figures}
+
+    def review(self, examples: Sequence[Example]) -> dict[str, float]:
+        """Take back as much of the step as leaves the model within `MAX_STEP_KL` of the one that drew the replies.
+
+        The clip only stops a further push. Adam's first one is as long on a single odd reply as on a clear signal, and
+        can overturn what the model says to every prompt.
+        """
+        pieces, kept = pieces_of(examples), 1.0
+        drawn = np.concatenate([np.asarray(piece.given)[:, 0] for piece in pieces], dtype=np.float64)
+        for _ in range(MAX_RETREATS):
+            change = np.concatenate(self._read(pieces)) - drawn
+            kl = float((np.expm1(change) - change).mean())  # An unbiased estimate, whose terms cannot cancel.
+            if kl <= MAX_STEP_KL:
+                break
+            share = max(0.8 * math.sqrt(MAX_STEP_KL / kl), 0.1)  # KL grows about as the square of a step.
+            for weight, earlier in zip(self._weights, self._when_drawn, strict=True):
+                weight.lerp_(earlier, 1 - share)
+            kept *= share
+        return {"kept": kept}
 
     def assess(self, examples: Sequence[Example], label: str | None = None) -> Assessment:
         played = self._play(examples, seed=0, label=label)
@@ -104,8 +127,7 @@ class Policy(Objective):
         finally:
             self._swap_weights()
 
-    @torch.no_grad()
     def _swap_weights(self) -> None:
-        for number, parameter in enumerate(self.learner.parameters.values()):
-            other, self._other_weights[number] = self._other_weights[number], parameter.clone()
-            parameter.copy_(other)
+        for number, weight in enumerate(self._weights):
+            other, self._at_start[number] = self._at_start[number], weight.clone()
+            weight.copy_(other)

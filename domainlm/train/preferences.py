@@ -84,7 +84,8 @@ class DirectPreference(Pairwise):
     def losses(self, batch: Batch) -> Tensor:
         replies = batch.by_piece(self.learner.log_probs(batch))
         chosen = torch.stack([reply.mean() for reply in replies[::2]])
-        return pair_losses(self._rewards(replies, batch)) - self.settings.imitation * chosen
+        # Imitation adds its gradient alone, so that the loss which is logged compares with the held-out one.
+        return pair_losses(self._rewards(replies, batch)) - self.settings.imitation * (chosen - chosen.detach())
 
     def lesson(self, step: int) -> tuple[list[Example], dict[str, float]]:
         return self._with_reference(self.order.examples(step)), {}

@@ -17,10 +17,10 @@ class LoraSettings(Settings):
 
 class TrainSettings(Settings):
     sequence_length: int = Field(default=1024, ge=2)
-    tokens_per_step: int = Field(default=1024, ge=2)
+    tokens_per_step: int = Field(default=1024, ge=2, le=2**26)
     learning_rate: PositiveFloat = 2e-4
-    epochs: PositiveFloat = 1.0
-    max_steps: PositiveInt | None = None
+    epochs: float = Field(default=1.0, gt=0, le=10_000)
+    max_steps: int | None = Field(default=None, ge=1, le=10_000_000)
     """Run exactly this many steps, whatever `epochs` says."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     checkpoint_every: PositiveInt | None = None
@@ -34,7 +34,7 @@ class TrainSettings(Settings):
 class PreferSettings(Settings):
     beta: PositiveFloat = 0.1
     """The greater it is, the closer the model stays to where it began."""
-    imitation: float = Field(default=0, ge=0)
+    imitation: float = Field(default=1, ge=0)
     """The weight of the chosen reply's cross-entropy. Without it, both replies of a pair can grow less likely."""
 
 

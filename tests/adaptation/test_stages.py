@@ -36,7 +36,6 @@ def as_tokens(run, dialogue, reply=None):
     return tokenizer.apply_chat_template(messages, return_dict=False, **{ending: True})
 
 
-@torch.no_grad()
 def plain_log_probs(model, run, dialogue, reply):
     tokens, start = as_tokens(run, dialogue, reply), len(as_tokens(run, dialogue))
     ids = torch.tensor([[*tokens, 0]])
@@ -92,13 +91,36 @@ def test_a_reward_run_loads_as_a_sequence_classifier_and_gives_the_same_scores(s
     assert run.measures["accuracy"]["adapted"] > 0.9
 
 
-def test_imitation_adds_the_chosen_replies_cross_entropy(stage, tiny_model):
+def test_imitation_adds_the_gradient_of_the_chosen_replies_cross_entropy(stage):
     recipe, overrides = stage("prefer"), {"prefer.imitation": 0.5, "train.max_steps": 1}
     run, job = domainlm.finetune(recipe, overrides=overrides), prepare(load_recipe(recipe, overrides))
-    base = AutoModelForCausalLM.from_pretrained(tiny_model())
+    model = AutoPeftModelForCausalLM.from_pretrained(f"{run.out}/adapter", is_trainable=True)
+    for name, weight in model.named_parameters():
+        if "lora_B" in name:  # The first step moves nothing else.
+            weight.data.zero_()
     rows = [job.chats.dialogues[example.number] for example in job.data.mixture.examples(1)]
-    chosen = torch.stack([plain_log_probs(base, run, row, row.replies[0]).mean() for row in rows]).mean()
-    assert run.loss_curve == [(1, pytest.approx(math.log(2) - 0.5 * chosen.item(), rel=1e-4))]
+    for row in rows:
+        chosen, rejected = (plain_log_probs(model, run, row, reply) for reply in row.replies)
+        lead = chosen.sum() - rejected.sum()
+        ((-logsigmoid(0.1 * (lead - lead.detach())) - 0.5 * chosen.mean()) / len(rows)).backward()
+    norm = torch.nn.utils.get_total_norm([weight.grad for weight in model.parameters() if weight.requires_grad])
+    (step,) = read_steps(Path(run.out))
+    assert (step.loss, step.gradient_norm) == pytest.approx((math.log(2), norm.item()), rel=1e-4)
+
+
+def test_pairs_that_differ_in_one_word_keep_their_form_unless_imitation_is_off(cli, stage):
+    replies = [f"The court {verb} the motion." for verb in ("granted", "held")]
+    prompts = [prose(n, 10) for n in range(60)]
+    Path("either.json").write_text(json.dumps([{"prompt": p, "completion": r} for p in prompts for r in replies]))
+    pairs = [{"prompt": prompt, "chosen": replies[0], "rejected": replies[1]} for prompt in prompts]
+    Path("pairs.json").write_text(json.dumps(pairs))
+    first = domainlm.finetune(stage("instruct"), data="either.json", overrides={"train.epochs": 4})
+    arguments = ["finetune", stage("prefer"), "--model", first.out, "--data=pairs.json", "--set=train.epochs=3"]
+
+    usual = cli(*arguments, "--json")
+    assert "warning" not in usual.err
+    assert {sample["adapted"] for sample in usual.json()["samples"]} == {replies[0]}
+    assert "may have drifted" in cli(*arguments, "--set=prefer.imitation=0", "--out=plain").err
 
 
 def test_going_by_length_scores_a_half_once_length_is_balanced(stage, tmp_path):
@@ -121,7 +143,7 @@ def test_a_policy_raises_its_reward_and_a_greater_penalty_keeps_it_closer(stage,
     assert held["kl"]["adapted"] < free["kl"]["adapted"] / 3
 
 
-def test_a_policy_learns_from_a_reward_run(stage, tmp_path):
+def test_a_policy_learns_from_a_reward_run(cli, stage, tmp_path):
     rows = [{"prompt": prose(n, 10), "completion": reply} for n in range(40) for reply in ("Granted.", "Fever.")]
     (tmp_path / "either.json").write_text(json.dumps(rows))
     first = domainlm.finetune(stage("instruct"), data=tmp_path / "either.json", overrides={"train.epochs": 8})
@@ -130,7 +152,36 @@ def test_a_policy_learns_from_a_reward_run(stage, tmp_path):
     run = domainlm.finetune(stage("policy"), model=first.out, overrides=overrides | {"train.learning_rate": 1e-3})
     assert run.measures["reward"]["adapted"] > run.measures["reward"]["base"] + 0.15
     assert read_steps(Path(run.out))[0].kl == 0  # It is held to the earlier run, and not to the base.
-    assert domainlm.generate("A question", reward.out, max_tokens=2)[0].error is None
+    for model in (reward.out, f"{reward.out}/adapter"):
+        assert "a reward run scores replies, and writes none" in cli("generate", "Why?", "--model", model).refusal()
+
+
+def test_however_high_the_rate_a_step_moves_a_policy_only_so_far(stage, tmp_path):
+    def first_step(rate):
+        overrides = {"train.learning_rate": rate, "train.max_steps": 1, "train.tokens_per_step": 2048}
+        run = domainlm.finetune(stage("policy"), out=tmp_path / str(rate), overrides=overrides)
+        return read_steps(Path(run.out))[0].kept, run.measures["kl"]["adapted"]
+
+    assert first_step(1e-4)[0] == 1
+    kept, kl = first_step(0.1)
+    assert 0 < kept < 0.1
+    assert kl < 0.3  # For a reply of 6 tokens, on other prompts than the step's.
+
+
+def test_the_gradient_norm_of_a_policy_is_that_of_the_model_that_drew_the_replies(stage, tmp_path):
+    def norm(updates):
+        overrides = {"policy.updates": updates, "train.max_steps": 1}
+        run = domainlm.finetune(stage("policy"), out=tmp_path / str(updates), overrides=overrides)
+        return read_steps(Path(run.out))[0].gradient_norm
+
+    assert norm(4) == norm(1) > 0
+
+
+@pytest.mark.parametrize("trend", [-1, 1])
+def test_a_held_out_reward_that_fell_is_reported(cli, stage, trend):
+    recipe = stage("policy")
+    Path("rewards.py").write_text(f"import itertools\nn = itertools.count(0, {trend})\nspaces = lambda *_: next(n)\n")
+    assert ("The held-out reward fell from" in cli("finetune", recipe, "--set=train.max_steps=1").err) == (trend < 0)
 
 
 def test_a_token_that_has_moved_far_enough_is_pushed_no_further():
