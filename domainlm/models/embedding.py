@@ -1,6 +1,6 @@
 """Texts as unit vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -15,6 +15,7 @@ from domainlm.errors import InputError, first_line
 from domainlm.models.bert import Bert
 from domainlm.models.chat import well_formed
 from domainlm.models.hardware import Hardware, choose_hardware
+from domainlm.models.ordering import by_length
 from domainlm.models.sources import ModelSource, resolve
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ Vectors = NDArray[np.float32]
 
 _CHARACTERS_PER_TOKEN = 20  # Generous: it only keeps a huge text from being tokenised whole.
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}  # A CPU is fastest while a batch's activations fit its cache.
-_PADDING_SHARE = 1 / 16  # Of those tokens. More padding than this costs more than another batch does.
 _UNRELATED = (
     ("When does the next ferry leave?", "The tenant shall keep the premises in good repair."),
     ("Who painted this portrait?", "Net interest income rose by four percent in the quarter."),
@@ -60,8 +60,9 @@ class Embedder:
 
     def embed(self, texts: Sequence[str], role: Role = "query") -> Vectors:
         """[texts, width]. Only the first `max_tokens` of each text count."""
+        lengths = {n: min(count, self.max_tokens) + 2 for n, count in enumerate(self.count(texts))}
         order, parts = [], []
-        for batch in self._batches(texts):
+        for batch in by_length(lengths, _BATCH_TOKENS[self.encoder.device.type]):
             order += batch
             parts.append(self._forward([self._opening(texts[n]) for n in batch], self._prefixes[role]))
         return np.concatenate(parts)[np.argsort(order)] if parts else np.empty((0, 0), np.float32)
@@ -74,21 +75,6 @@ class Embedder:
 
     def _opening(self, text: str) -> str:
         return well_formed(text[: self.max_tokens * _CHARACTERS_PER_TOKEN])
-
-    def _batches(self, texts: Sequence[str]) -> Iterator[list[int]]:
-        """Places of texts with about as many tokens, so that next to nothing is spent on padding."""
-        lengths = [min(count, self.max_tokens) + 2 for count in self.count(texts)]
-        room = _BATCH_TOKENS[self.encoder.device.type]
-        batch: list[int] = []
-        for place in sorted(range(len(texts)), key=lambda n: -lengths[n]):
-            padded = (len(batch) + 1) * lengths[batch[0]] if batch else 0
-            padding = padded - lengths[place] - sum(lengths[n] for n in batch)
-            if padded > room or padding > room * _PADDING_SHARE:
-                yield batch
-                batch = []
-            batch.append(place)
-        if batch:
-            yield batch
 
     @torch.inference_mode()
     def _forward(self, texts: list[str], prefix: str) -> Vectors:

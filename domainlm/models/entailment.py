@@ -8,6 +8,7 @@ from transformers import AutoModelForSequenceClassification
 from domainlm.errors import InputError
 from domainlm.models.chat import well_formed
 from domainlm.models.loading import context_length, load_classifier
+from domainlm.models.ordering import by_length
 
 TOKENS_PER_BATCH = 2048
 
@@ -28,14 +29,9 @@ class Entailment:
             for premise, hypothesis in pairs
         ]
         lengths = [len(pair["input_ids"]) for pair in encoded]
-        # Longest first, so that like lengths share a batch and need little padding.
-        waiting = sorted(
-            (n for n, length in enumerate(lengths) if length <= self.max_tokens), key=lambda n: -lengths[n]
-        )
+        fitting = {n: length for n, length in enumerate(lengths) if length <= self.max_tokens}
         scores: dict[int, float] = {}
-        while len(scores) < len(waiting):
-            count = max(1, TOKENS_PER_BATCH // lengths[waiting[len(scores)]])
-            batch = waiting[len(scores) : len(scores) + count]
+        for batch in by_length(fitting, TOKENS_PER_BATCH):
             inputs = self.tokenizer.pad([encoded[n] for n in batch], return_tensors="pt").to(self.model.device)
             with torch.inference_mode():
                 probabilities = self.model(**inputs).logits.float().softmax(-1)
