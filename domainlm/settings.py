@@ -18,6 +18,8 @@ MAX_FILE_BYTES = 1_000_000
 MAX_VALUES = 100_000  # Aliases let a small file stand for a huge tree.
 
 _LAYOUT = re.compile(r"^[ \xa0-]*(?:[\w.-]+:[ \xa0]*)?", re.MULTILINE)  # What comes before a line's value.
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
+_TRUTH = {"yes": True, "on": True, "no": False, "off": False}
 
 Place = tuple[str | int, ...]
 
@@ -42,7 +44,8 @@ def _locate(value: Any) -> Any:
         raise ValueError("is empty. Give a path")
     if "://" in str(value):
         return value
-    return os.path.abspath(getattr(value, "folder", Path()) / Path(value).expanduser())  # noqa: PTH100
+    # Path's own method raises on a ~ that names no user.
+    return os.path.abspath(getattr(value, "folder", Path()) / os.path.expanduser(value))  # noqa: PTH100, PTH111
 
 
 def _locate_if_path(value: Any) -> Any:
@@ -81,32 +84,45 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
 def load(schema: type[S], path: Path | None, overrides: Mapping[str, Any] | None = None) -> S:
     """The settings in the file at `path`, if any, with `overrides` on top. An override's key is a dotted name."""
     values, origins = _read(path) if path else ({}, {})
+    for key in [key for key in values if "." in key and key in _keys(schema)]:  # As the docs and --set name them.
+        place = tuple(key.split("."))
+        if place in origins:
+            raise InputError(f"{origins[key,]}: '{key}' is also set at {origins[place]}. Remove one.")
+        _assign(values, place, values.pop(key))
+        origins[place] = origins[key,]
     for key, value in (overrides or {}).items():
         place = tuple(key.split("."))
         _assign(values, place, value)
         origins = {p: origin for p, origin in origins.items() if p[: len(place)] != place}
         origins = dict.fromkeys([place[:n] for n in range(1, len(place) + 1)], f"--set {key}") | origins
+    return _validate(schema, values, origins, str(path or "settings"))
+
+
+def _validate(schema: type[S], values: dict[str, Any], origins: Mapping[Place, str], name: str) -> S:
     try:
         return schema.model_validate(values)
     except ValidationError as error:
         # A misspelt key also makes the right one go missing; the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        place_of = problem["loc"]
-        if place_of in origins and (choice := _in_lower_case(problem)):
-            return load(schema, path, {**(overrides or {}), ".".join(map(str, place_of)): choice})
-        known = [place_of[:n] for n in range(len(place_of), 0, -1) if place_of[:n] in origins]
-        where = origins[known[0]] if known else path or "settings"
-        raise InputError(f"{where}: {_explain(problem, schema)}") from None
+    place = problem["loc"]
+    keys = tuple(part for part in place if isinstance(part, str))
+    if keys == place and place in origins and (meant := _as_meant(problem)) is not None:
+        _assign(values, keys, meant)
+        return _validate(schema, values, origins, name)
+    where = next((origins[place[:n]] for n in range(len(place), 0, -1) if place[:n] in origins), name)
+    raise InputError(f"{where}: {_explain(problem, schema)}")
 
 
-def _in_lower_case(problem: ErrorDetails) -> str | None:
-    """The choice that a key's value is but for its capitals, as in `method: QLoRA`."""
-    if problem["type"] != "literal_error" or not all(
-        isinstance(one, str) for one in (problem["input"], *problem["loc"])
-    ):
-        return None
-    choice: str = problem["input"].lower()
-    return choice if choice != problem["input"] and repr(choice) in problem["ctx"]["expected"] else None
+def _as_meant(problem: ErrorDetails) -> str | int | None:
+    """A value that can mean only one thing, as in `method: QLoRA`, `tensorboard: yes` and `max_steps: 1e4`."""
+    match problem["type"], problem["input"]:
+        case "literal_error", str(text) if text != text.lower() and repr(text.lower()) in problem["ctx"]["expected"]:
+            return text.lower()
+        case "bool_type", str(text):
+            return _TRUTH.get(text.lower())
+        case "int_type", float(number) if number.is_integer():
+            return int(number)
+    return None
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[Place, str]]:
@@ -136,7 +152,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Place, str]]:
     # Lines copied from a web page are laid out with no-break spaces, which YAML would read as part of a key.
     text = _LAYOUT.sub(lambda layout: layout[0].replace("\xa0", " "), files.decode(path.read_bytes()))
     try:
-        values = plain(YAML().load(text), (), 0)
+        values = plain(YAML().load(_FENCE.sub("", text)), (), 0)
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or first_line(error)
@@ -158,7 +174,7 @@ def _assign(values: dict[str, Any], place: tuple[str, ...], value: Any) -> None:
 
 
 def _explain(problem: ErrorDetails, schema: type[Settings]) -> str:
-    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str) and "[" not in part)  # No union's tag.
     match problem["type"]:
         case "extra_forbidden":
             section = key[: key.rfind(".") + 1]

@@ -50,6 +50,20 @@ def test_a_choice_may_have_capitals(read):
     assert read("name: A\ninner:\n  method: QLoRA", "inner.method=LoRA").inner.method == "lora"
 
 
+def test_a_switch_may_be_yes_or_no_and_a_whole_number_may_have_an_exponent(read):
+    assert read("name: a\ninner: {on: Yes, count: 1e4}").inner == Inner(on=True, count=10_000)
+    assert read("name: a\ninner: {on: true}", "inner.on=off").inner == Inner(on=False)
+
+
+def test_a_key_may_be_dotted_as_in_the_docs(read):
+    assert read("name: a\ninner.count: 3\ninner:\n  rate: 2").inner == Inner(count=3, rate=2)
+    assert read("name: a\ninner.count: 3", "inner.count=4").inner.count == 4
+
+
+def test_a_file_copied_with_its_code_fence_reads_the_same(read):
+    assert read("```yaml\r\nname: a\r\n```\r\n") == Example(name="a")
+
+
 def test_lines_copied_from_a_web_page_read_the_same(read):
     assert read("name:\xa0a\xa0b\ninner:\n\xa0\xa0count:\xa03") == Example(name="a\xa0b", inner=Inner(count=3))
 
@@ -66,6 +80,9 @@ def test_a_section_whose_lines_are_commented_out_takes_its_defaults(read):
         ("nmae: a", ":1: unknown key 'nmae'. Did you mean 'name'?"),
         ("name: a\ninner:\n  count: '3'", ":3: 'inner.count' should be a valid integer, not '3'."),
         ("name: a\ninner:\n  count: true", ":3: 'inner.count' should be a valid integer, not True."),
+        ("name: a\ninner:\n  count: 1.5", ":3: 'inner.count' should be a valid integer, not 1.5."),
+        ("name: a\ninner.on: maybe", ":2: 'inner.on' should be a valid boolean, not 'maybe'."),
+        ("name: a\ninner.count: 1\ninner: {count: 2}", ":2: 'inner.count' is also set at"),
         ("name: a\ninner:\n  rate: .nan", ":3: 'inner.rate' should be a finite number"),
         ("name: a\npaths:\n- b\n- 4", ":4: 'paths' should be a valid string, not 4."),
         ("name: a\ninner: 3", ":2: 'inner' should be a section"),
@@ -103,6 +120,7 @@ def test_a_path_starts_where_it_was_written(read, tmp_path, monkeypatch):
     assert settings.name == str(read.folder / "example.yaml")
     assert settings.paths == [str(read.folder / "a"), "hf://datasets/o/n"]
     assert read("name: owner/model", "paths=a") == Example(name="owner/model", paths=[str(tmp_path / "a")])
+    assert read("name: ~no-such-user").name == str(read.folder / "~no-such-user")
 
 
 fragments = ["name", "inner", "paths", "count", ": ", "\n", "  ", "- ", "[", "]", "{", "}", "&a ", "*a", "<<", "? "]
