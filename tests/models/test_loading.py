@@ -114,7 +114,7 @@ for name in ("owner/gated", "owner/unknown"):
 
 
 def test_importing_bitsandbytes_fetches_no_code(hub):
-    _, asked = hub("from domainlm.models.loading import import_bitsandbytes; import_bitsandbytes()")
+    _, asked = hub("import domainlm.models.loading, bitsandbytes")
     assert asked == []
 
 

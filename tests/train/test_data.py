@@ -1,6 +1,8 @@
 """From documents to steps: nothing lost, nothing repeated, nothing measured that was trained on."""
 
 from collections import Counter
+from itertools import compress, zip_longest
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -157,3 +159,27 @@ def test_a_model_that_expects_a_bos_gets_one_before_every_piece(tiny_model):
     assert (plain.inputs.tolist(), marked.inputs.tolist()) == ([4, 5, 6, 3, 9], [0, 5, 6, 0, 9])
     assert marked.targets.tolist() == [5, 6, 7, 9, 8]
     assert marked.positions.tolist() == [0, 1, 2, 0, 1]
+
+
+@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=12), min_size=1, max_size=8), st.integers(1, 30))
+def test_batches_keep_each_piece_whole_and_in_order_and_score_only_what_it_marks(masks, size):
+    source = numbered([len(mask) for mask in masks], first=1)
+    pieces = [Piece(np.array(ids, np.uint32), 0, np.array(m)) for ids, m in zip(contents(source), masks, strict=True)]
+    found = list(batches(pieces, size, None, torch.device("cpu")))
+
+    assert [part.tolist() for batch in found for part in batch.targets.split(batch.lengths)] == contents(source)
+    scored = [part.tolist() for batch in found for part in batch.by_piece(batch.scored(batch.targets))]
+    assert scored == [list(compress(ids, mask)) for ids, mask in zip(contents(source), masks, strict=True)]
+    for batch, following in zip_longest(found, found[1:]):
+        assert batch.inputs.tolist() == torch.where(batch.positions == 0, 0, batch.targets - 1).tolist()
+        assert len(batch.inputs) <= size or len(batch.lengths) == 1
+        assert not following or len(batch.inputs) + following.lengths[0] > size
+
+
+@given(st.text("ab \n\t契", max_size=60), st.integers(1, 20))
+def test_a_text_is_tokenised_in_parts_that_lose_nothing(text, size):
+    with patch.object(tokens, "PART_CHARACTERS", size):
+        parts, is_last = zip(*tokens._parts(text), strict=True)
+    assert "".join(parts) == text
+    assert max(map(len, parts)) <= size
+    assert is_last == (False,) * (len(parts) - 1) + (True,)
