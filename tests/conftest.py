@@ -33,10 +33,9 @@ def own_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """A function from an architecture's name to the folder of a tiny model."""
-    from domainlm.models.loading import import_bitsandbytes
+    import domainlm.models.loading  # noqa: F401 (Before peft imports bitsandbytes, which would fetch a kernel.)
     from tests.tiny import save_model
 
-    import_bitsandbytes()
     return cache(lambda name="llama", **changes: save_model(name, tmp_path_factory.mktemp(name), **changes))
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from domainlm.errors import InputError
 from domainlm.models.hardware import Hardware
-from domainlm.models.loading import import_bitsandbytes, load_base, map_base
+from domainlm.models.loading import load_base, map_base
 from domainlm.models.local import with_adapter
 from domainlm.models.sources import ModelSource
 
@@ -41,7 +41,8 @@ class Parts:
 
     def four_bit(self) -> Weights:
         """The base as QLoRA saw it."""
-        bitsandbytes = import_bitsandbytes()
+        import bitsandbytes
+
         parameters = load_base(self.source, self.hardware, four_bit=True).named_parameters()
         packed = {name: weight for name, weight in parameters if isinstance(weight, bitsandbytes.nn.Params4bit)}
 

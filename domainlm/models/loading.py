@@ -107,13 +107,6 @@ def padding_token(model: PreTrainedModel) -> int | None:
     return getattr(model.get_input_embeddings(), "padding_idx", None)
 
 
-def import_bitsandbytes() -> Any:
-    """It takes most of a second, so only what needs it asks."""
-    import bitsandbytes
-
-    return bitsandbytes
-
-
 @contextmanager
 def bars_only_if_slow() -> Iterator[None]:
     """transformers draws a bar for each model, even one that loads at once."""

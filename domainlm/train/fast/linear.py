@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-from domainlm.models.loading import import_bitsandbytes
 from domainlm.train.fast.kernels import kernels_for
 
 Kept = Sequence[Tensor]
@@ -28,8 +27,10 @@ class LoraLinear(nn.Module):
 
     @staticmethod
     def replaces(module: nn.Module) -> bool:
+        from bitsandbytes.nn import Linear4bit  # Not before `models.loading` has kept it from fetching a kernel.
+
         frozen = getattr(module, "base_layer", None)
-        return type(frozen) in (nn.Linear, Conv1D, import_bitsandbytes().nn.Linear4bit)
+        return type(frozen) in (nn.Linear, Conv1D, Linear4bit)
 
     @property
     def factors(self) -> tuple[Tensor, Tensor]:
@@ -40,7 +41,9 @@ class LoraLinear(nn.Module):
         """[outputs, inputs]. A 4-bit weight is expanded for each use and never kept."""
         weight: Tensor = self.base_layer.weight
         if state := getattr(weight, "quant_state", None):
-            weight = import_bitsandbytes().functional.dequantize_4bit(weight.data, state)
+            from bitsandbytes.functional import dequantize_4bit
+
+            weight = dequantize_4bit(weight.data, state)
         return weight.T if isinstance(self.base_layer, Conv1D) else weight
 
     def forward(self, x: Tensor) -> Tensor:
