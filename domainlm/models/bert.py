@@ -5,6 +5,7 @@ search. Whatever is not known here to be harmless leaves the model to those libr
 """
 
 import json
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -37,7 +38,8 @@ class Bert:
         self.max_length: int = _read(folder, "sentence_bert_config").get("max_seq_length") or longest
         self.tokenizer = Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
         self.tokenizer.enable_truncation(self.max_length)
-        self.tokenizer.enable_padding()
+        # On a CPU, torch builds and keeps a kernel for each shape of product, so few shapes save time and memory.
+        self.tokenizer.enable_padding(pad_to_multiple_of=math.gcd(8, positions))
 
     @classmethod
     def load(cls, source: ModelSource, hardware: Hardware) -> Self | None:
