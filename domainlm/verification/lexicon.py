@@ -71,7 +71,7 @@ def _pairs(name: str) -> list[tuple[str, ...]]:
     return [pair for line in _DATA["contrasts"][name] for pair in permutations(_split(line), 2)]
 
 
-FALLS = frozenset(map(stem, _split(_DATA["falls"])))
+FALLS, WHOLES, EARLIER = (frozenset(map(stem, _split(_DATA[name]))) for name in ("falls", "wholes", "earlier"))
 _CONTRASTS = {(stem(one), stem(other)) for one, other in _pairs("lines")}
 _PREFIXES, _SUFFIXES = _pairs("prefixes"), _pairs("suffixes")
 _SHORTEST_ROOT = 4  # "To" is no opposite of "into".

@@ -1,12 +1,13 @@
 """Answers too short to assert anything, such as "30 days". They must stand where the source speaks of the question."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from domainlm.text.sentences import is_row
 from domainlm.verification.alignment import Alignment
+from domainlm.verification.doers import asked_deed, other_doer
 from domainlm.verification.grounding import CANDIDATES, Ground, readings
+from domainlm.verification.rivals import asks_how_many, likelier_figure, sort_of
 from domainlm.verification.rules import Comparison, Fault
 from domainlm.verification.rules.figures import states
 from domainlm.verification.sentences import lineage
@@ -14,8 +15,6 @@ from domainlm.verification.source import Source
 from domainlm.verification.terms import Pause, Term, Wording, of_kind
 
 LONGEST_PHRASE = 6  # Terms.
-
-_YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
 
 
 class Place(NamedTuple):
@@ -43,7 +42,7 @@ def locate(source: Source, phrase: Wording, question: Wording, quoted: Sequence[
         for index in dict.fromkeys(indices)
         for reading in readings(source, question, index)
     ]
-    holding = [ground for ground in grounds if _holds(ground.alignment.passage, phrase)]
+    holding = [ground for ground in grounds if _places(ground.alignment.passage, phrase)]
     if not holding and not quoted:
         return None
     ground, best = max(holding or quoted, key=bearing), max(grounds, key=bearing)
@@ -51,6 +50,10 @@ def locate(source: Source, phrase: Wording, question: Wording, quoted: Sequence[
     if (relevance < 1 or not holding) and (rival := _rival(phrase, best.alignment.passage, question)):
         fault = Comparison(best.alignment, source, question).substitution("figure", [rival], phrase.terms)
         return Place(best, 0, fault)
+    # Of two places that bear on the question alike, one may show that the words answer another question.
+    for equal in (one for one in holding if bearing(one) == bearing(ground)):
+        if miscast := _miscast(source, equal.alignment.passage, phrase, question):
+            return Place(equal, 0, miscast)
     if holding:
         return Place(ground, round((1 + min(relevance, 1)) / 2, 4), _fault(ground.alignment, question, relevance))
     # The words are there, but in another column, or as part of something else: "5 mg" of "5 mg/kg".
@@ -58,20 +61,33 @@ def locate(source: Source, phrase: Wording, question: Wording, quoted: Sequence[
     return Place(ground, 0, elsewhere) if is_row(source.sentences[ground.sentences[-1]].text) else None
 
 
-def _holds(passage: Wording, phrase: Wording) -> bool:
+def _places(passage: Wording, phrase: Wording) -> list[int]:
     starts = range(len(passage) - len(phrase) + 1)
-    return any(all(states(phrase, term, passage.terms[m]) for m, term in enumerate(phrase.terms, at)) for at in starts)
+    return [at for at in starts if all(states(phrase, t, passage.terms[m]) for m, t in enumerate(phrase.terms, at))]
+
+
+def _figures(phrase: Wording, question: Wording) -> dict[int, str]:
+    """The sort of each, by its place. The number in "10 Downing Street" counts nothing."""
+    counts = len(phrase) == 1 or asks_how_many(question)
+    return {at: sort for at in range(len(phrase)) if (sort := sort_of(phrase, at)) and (counts or sort != "count")}
 
 
 def _rival(phrase: Wording, passage: Wording, question: Wording) -> Term | None:
     """Another figure of the same sort, which the question did not give."""
-    sorts = set(map(_sort, phrase.terms)) - {None}
-    rivals = (term for term in passage.terms if _sort(term) in sorts)
+    sorts = set(_figures(phrase, question).values())
+    rivals = (term for at, term in enumerate(passage.terms) if sort_of(passage, at) in sorts)
     return next((term for term in rivals if term.stem not in question.content | phrase.content), None)
 
 
-def _sort(term: Term) -> str | None:
-    return "year" if _YEAR.fullmatch(term.key) else term.unit or None
+def _miscast(source: Source, passage: Wording, phrase: Wording, question: Wording) -> Fault | None:
+    """The passage has the phrase, but gives the role that is asked about to another figure or name."""
+    if (deed := asked_deed(question)) and (doer := other_doer(passage, deed, phrase.text, source.defined_terms)):
+        return Fault("unsupported", "party", f"the source says that of '{doer}'")
+    if len(figures := list(_figures(phrase, question))) == 1:
+        rivals = [likelier_figure(passage, start + figures[0], question) for start in _places(passage, phrase)]
+        if all(rivals) and (rival := rivals[0]):
+            return Fault("unsupported", "figure", f"the question seems to ask for '{passage.written([rival])}'")
+    return None
 
 
 def _fault(found: Alignment, question: Wording, relevance: float) -> Fault | None:

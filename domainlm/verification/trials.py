@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from domainlm.verification.alignment import SMALL, Alignment, Change
+from domainlm.verification.lexicon import stem
 from domainlm.verification.terms import Pause, Wording, of_kind, stems_of
 
 CONTEXT = 5  # Terms on each side of a change.
 MOST_CHANGES = 3
 LONGEST_PREMISE = 120  # Terms. Beyond that, the clauses that the claim does not touch are left out.
+
+_KIND = re.compile(r"\b([A-Z][\w-]*)(?:,| is| was) (an? ([a-z]+))(?=[.,;]| (?:in|of|that|which|with|from|for)\b)")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,14 @@ def trials(found: Alignment, pieced: bool) -> list[Trial]:
     asked = [trial for change in edits for trial in _alone(found, change)]
     if len(edits) < len(changes) or found.rearranged:
         asked.append(Trial(_premise(found), found.claim.text, "it may not follow from the source"))
-    return asked
+    return [*asked, *_kinds(found)] if asked else []
+
+
+def _kinds(found: Alignment) -> Iterator[Trial]:
+    """Among many words that are the source's, the model overlooks one that says what a name is."""
+    for name, kind, noun in _KIND.findall(found.claim.text):
+        if stem(noun) not in found.passage.content and Wording(name).content:
+            yield Trial(_premise(found), f"{name} is {kind}.", f"the source may not mean that {name} is {kind}")
 
 
 def _drops_an_aside(passage: Wording, change: Change) -> bool:

@@ -155,7 +155,9 @@ def test_every_sentence_of_a_document_is_a_quotation_of_it(name):
 
 
 PIECES = [*'.,;:()|"-$%/\n', "not", "shall", "may", "if", "Acme", "Beta", "pay", "by", "5", "0", "mg", "May", "no", "a"]
-TEXT = st.lists(st.sampled_from([*PIECES, "one", "(a)", "\ud800", "é", "合"]), max_size=25).map(" ".join)
+TEXT = st.lists(
+    st.sampled_from([*PIECES, "one", "(a)", "of", "Who", "paid", "many", "2020", "\ud800", "é", "合"]), max_size=25
+).map(" ".join)
 
 
 @given(TEXT, TEXT, TEXT)

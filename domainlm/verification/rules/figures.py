@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from domainlm.verification.alignment import Alignment
 from domainlm.verification.lexicon import FALLS
+from domainlm.verification.rivals import means_the_whole, part_of, sort_of
 from domainlm.verification.rules.rule import Comparison, Fault
 from domainlm.verification.terms import Term, Wording, of_kind, stems_of
 from domainlm.verification.verdicts import Check
@@ -41,6 +42,15 @@ def reordered_figures(comparison: Comparison) -> Iterator[Fault]:
         between = [*found.claim.terms[n + 1 : next_n], *found.passage.terms[next_m + 1 : m]]
         if alike and next_m < m and not stems_of(between) and not found.rearranged:
             yield comparison.substitution("figure", found.passage.terms[next_m : m + 1], [one, other])
+
+
+def whole_for_part(comparison: Comparison) -> Iterator[Fault]:
+    """What holds for "two of 26" does not hold for 26."""
+    found = comparison.alignment
+    for m in () if means_the_whole(found.claim) else found.anchors.values():
+        part = sort_of(found.passage, m) == "count" and part_of(found.passage, m)
+        if part and part.key not in found.claim.stems:
+            yield comparison.substitution("figure", [part, found.passage.terms[m]], [found.passage.terms[m]])
 
 
 def states(claim: Wording, term: Term, given: Term) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 from domainlm.verification.alignment import Change
+from domainlm.verification.doers import claimed_deeds, other_doer
 from domainlm.verification.rules.rule import Comparison, Fault
 from domainlm.verification.source import Source
 from domainlm.verification.terms import Pause, Term, Wording, stems_of
@@ -42,6 +43,14 @@ def replaced_parties(comparison: Comparison) -> Iterator[Fault]:
         old, new = _names(comparison.source, change.old), _names(comparison.source, change.new)
         if old and new and not stems_of(old) & stems_of(new):
             yield comparison.substitution("party", old, new)
+
+
+def miscast_names(comparison: Comparison) -> Iterator[Fault]:
+    """A name from elsewhere in the sentence does what the source says that another did, however freely it is put."""
+    passage = comparison.alignment.passage
+    for name, verb in claimed_deeds(comparison.alignment.claim):
+        if doer := other_doer(passage, verb, name, comparison.source.defined_terms):
+            yield Fault("contradicted", "party", f"it says '{name}' where the source says '{doer}'")
 
 
 def invented_names(comparison: Comparison) -> Iterator[Fault]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from domainlm.verification.alignment import Alignment
+from domainlm.verification.rivals import sort_of
 from domainlm.verification.rules.rule import Comparison, Fault
 from domainlm.verification.terms import Pause, of_kind, stems_of
 
@@ -18,7 +19,7 @@ def lost_qualifiers(comparison: Comparison) -> Iterator[Fault]:
         first, *rest = found.passage.terms[m : m + LONGEST_SHOWN]
         rest = list(takewhile(lambda term: not term.pause, rest))
         # The claim may put a condition in other words, or the question may have set it already.
-        subject = stems_of(rest) if first.kind not in ("limit", "hedge") else set()
+        subject = stems_of(rest) if first.kind not in ("limit", "hedge", "figure") else set()
         is_asked = subject and 2 * len(subject & comparison.question.content) >= len(subject)
         is_restated = subject & stems_of(found.added) or (first.kind != "link" and of_kind(found.added, first.kind))
         if not (is_asked or is_restated):
@@ -55,6 +56,10 @@ def _left_out(found: Alignment) -> Iterator[int]:
                 bears = follows and not term.pause and term.key in RESTRICTING and m + 1 not in paired and is_subject
             case "limit":
                 bears = precedes or (follows and not term.pause and term.key in TRAILING_LIMITS)
+            case "figure":
+                # "10% of patients had a rash" does not say that patients had one.
+                is_share = sort_of(passage, m) in ("count", "percent") and passage.stems[m + 1 : m + 2] == ["of"]
+                bears = is_share and found.first == m + 2 and not passage.terms[m + 2].quantity
             case _:
                 bears = term.kind == "hedge" and (precedes or phrase <= m < found.first)
         if bears and m not in paired and term not in replaced:
