@@ -7,6 +7,7 @@ of words. This process loads no model itself, since a child's peak memory starts
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -24,10 +25,11 @@ from functools import cache
 from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.request import ProxyHandler, Request, build_opener
 
 import domainlm
+import domainlm.cache
 
 ROOT = Path(__file__).resolve().parents[1]
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -49,12 +51,20 @@ class Job:
 
     input: str
     arguments: str
-    call: Callable[[int, str], object] | None = None
+    call: Callable[[int, str], object]
     route: str | None = None
     rows: str = ""
     """The file whose rows are posted to `route`."""
     body: Callable[[dict[str, str]], dict[str, Any]] = dict
     scales: tuple[int, ...] = SCALES
+    cached: int = 0
+    """The files that it finds in the cache, at a scale of 1."""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak: float
+    """In MB."""
 
 
 def read(name: str, n: int) -> list[dict[str, str]]:
@@ -69,14 +79,14 @@ def chat(row: dict[str, str]) -> dict[str, Any]:
     return {"model": MODEL, "messages": [{"role": "user", "content": row["prompt"]}], "max_tokens": TOKENS}
 
 
-def finetune(steps: int, out: str) -> object:
-    return domainlm.finetune("recipe.yaml", out=out, overrides={"train.max_steps": steps})
+def finetune(steps: int, out: str, model: str = MODEL) -> object:
+    return domainlm.finetune("recipe.yaml", model=model, out=out, overrides={"train.max_steps": steps})
 
 
 BRIEF = {"max_tokens": TOKENS}
 JOBS = {
     "init": Job("a recipe", "init legal {out}", lambda n, out: domainlm.init("legal", out), scales=(1,)),
-    "cache": Job("", "cache", scales=(1,)),
+    "cache": Job("1,000 files", "cache", lambda n, out: domainlm.cache.usage(), cached=1_000),
     "corpus": Job(
         "400 kB",
         "corpus documents-{n}.jsonl --domain legal --out {out}",
@@ -90,15 +100,13 @@ JOBS = {
     ),
     "forecast": Job(
         "3 runs",
-        "forecast run-1 run-2 run-4 --out {out}.html",
-        lambda n, out: domainlm.forecast(["run-1", "run-2", "run-4"], out=f"{out}.html"),
-        scales=(1,),
+        "forecast runs-{n}/* --out {out}.html",
+        lambda n, out: domainlm.forecast(list(Path(f"runs-{n}").iterdir()), out=f"{out}.html"),
     ),
     "export": Job(
-        "a run, to GGUF",
-        "export run-4 --out {out}.gguf",
-        lambda n, out: domainlm.export("run-4", f"{out}.gguf"),
-        scales=(1,),
+        "3 layers, to GGUF",
+        "export adapted-{n} --out {out}.gguf",
+        lambda n, out: domainlm.export(f"adapted-{n}", f"{out}.gguf"),
     ),
     "generate": Job(
         "4 prompts",
@@ -131,7 +139,7 @@ JOBS = {
         rows="searches",
     ),
     "ask": Job(
-        "4 questions, 40 kB",
+        "10 questions, 40 kB",
         "ask index-{n} --input asks-{n}.jsonl",
         lambda n, out: domainlm.Assistant(f"index-{n}").ask_many(questions("asks", n)),
         route="/api/ask",
@@ -146,6 +154,11 @@ JOBS = {
         rows="answers",
     ),
     "verify": Job("10 answers", "verify claims-{n}.jsonl", lambda n, out: domainlm.verify(f"claims-{n}.jsonl")),
+    "serve": Job(
+        "40 kB and the model",
+        f"serve index-{{n}} --model {MODEL} --set max_tokens={TOKENS} --port 0",
+        lambda n, out: domainlm.create_app(f"index-{n}", MODEL, overrides=BRIEF),
+    ),
 }
 
 
@@ -162,6 +175,7 @@ def write_inputs(folder: Path | None) -> None:
     if len(text) < count * DOCUMENT:
         raise SystemExit(f"{folder}: holds {len(text):,} characters of text, and {count * DOCUMENT:,} are needed.")
     documents = [text[n * DOCUMENT : (n + 1) * DOCUMENT] for n in range(count)]
+    draw.shuffle(documents)  # A text opens with short lines, which would make the small input easier than the large.
 
     def phrase(document: str, length: int) -> list[str]:
         words = document.split()
@@ -183,7 +197,7 @@ def write_inputs(folder: Path | None) -> None:
         return {"text": document}
 
     tables = {"documents": (as_row, 100), "library": (as_row, 10), "claims": (claim, 10), "exam": (item, 4)}
-    for name, (row, size) in (tables | {"searches": (asked, 10), "asks": (asked, 4), "answers": (asked, 1)}).items():
+    for name, (row, size) in (tables | {"searches": (asked, 10), "asks": (asked, 10), "answers": (asked, 1)}).items():
         for n in SCALES:
             Path(f"{name}-{n}.jsonl").write_text("".join(f"{json.dumps(row(one))}\n" for one in documents[: size * n]))
     Path("recipe.yaml").write_text(RECIPE)
@@ -195,8 +209,26 @@ def write_indexes() -> None:
 
 
 def write_runs() -> None:
+    """A forecast reads only manifests, so each is written ten times over, as if it came from ten seeds."""
     for steps in (1, 2, 4):
         finetune(steps, f"run-{steps}")
+        manifest = json.loads(Path(f"run-{steps}/manifest.json").read_text())
+        for n in SCALES:
+            for seed in range(n):
+                manifest["identity"]["train.seed"] = seed
+                (run := Path(f"runs-{n}/{steps}-{seed}")).mkdir(parents=True)
+                (run / "manifest.json").write_text(json.dumps(manifest))
+
+
+def write_adapted() -> None:
+    """A run on the model's first 3 layers, and one on all 30."""
+    from transformers import AutoModelForCausalLM, AutoTokenizer, logging
+
+    logging.set_verbosity_error()
+    for n in SCALES:
+        AutoModelForCausalLM.from_pretrained(MODEL, num_hidden_layers=3 * n).save_pretrained(f"base-{n}")
+        AutoTokenizer.from_pretrained(MODEL).save_pretrained(f"base-{n}")
+        finetune(1, f"adapted-{n}", f"base-{n}")
 
 
 def apart(work: Callable[..., Any], *arguments: object) -> Any:
@@ -209,9 +241,11 @@ def prepare(work: Callable[[], None]) -> None:
     apart(work)
 
 
-def afresh() -> str:
-    """Empties the cache, and gives a path to write to."""
+def afresh(job: Job, n: int) -> str:
+    """Starts a new cache, and gives a path to write to."""
     os.environ["DOMAINLM_CACHE"] = tempfile.mkdtemp(dir=Path.cwd())
+    for number in range(job.cached * n):
+        (domainlm.cache.folder("results") / str(number)).write_text("{}")
     return f"{os.environ['DOMAINLM_CACHE']}-out"
 
 
@@ -221,48 +255,53 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - started
 
 
-def start(arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([sys.executable, "-m", "domainlm", *arguments.split(), "--json"], **streams)
+def peak_of(process: int) -> float:
+    """The most that a running process has held since this was last asked, in MB."""
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1])
+    Path(f"/proc/{process}/clear_refs").write_text("5")
+    return peak * 1024 / 1e6
 
 
-def finish(process: subprocess.Popen[bytes]) -> tuple[int, float]:
-    """Its exit status, and its peak memory in MB."""
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    return process.returncode, usage.ru_maxrss * 1024 / 1e6
+def command(job: Job, n: int) -> list[str]:
+    words = job.arguments.format(n=n, out=afresh(job, n)).split()
+    arguments = (str(path) for word in words for path in (Path().glob(word) if "*" in word else [word]))
+    return [sys.executable, "-m", "domainlm", *arguments, "--json"]
 
 
-def by_command(job: Job, n: int) -> tuple[float, float]:
-    started = time.perf_counter()
+def by_command(job: Job, n: int) -> Cost:
+    arguments = command(job, n)
     with Path("errors.txt").open("wb") as errors:
-        status, peak = finish(start(job.arguments.format(n=n, out=afresh()), stdout=subprocess.DEVNULL, stderr=errors))
-    if status:
+        started, process = time.perf_counter(), subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
         raise SystemExit(Path("errors.txt").read_text())
-    return time.perf_counter() - started, peak
+    return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6)
 
 
-def by_call(name: str) -> list[float]:
-    """The first call pays for the imports, and is left out."""
-    job = JOBS[name]
-    return [timed(job.call, n, afresh()) for n in (1, *job.scales)][1:] if job.call else []
+def by_call(name: str) -> list[Cost]:
+    """The first call is made twice, as it pays for the imports."""
+    job, costs = JOBS[name], []
+    for n in (1, *job.scales):
+        gc.collect()
+        peak_of(os.getpid())
+        costs.append(Cost(timed(job.call, n, afresh(job, n)), peak_of(os.getpid())))
+    return costs
 
 
 @contextmanager
-def serving(n: int, figures: list[tuple[float, float]]) -> Iterator[str]:
-    """The server's URL. Its time until it is ready, and its peak memory, are added to `figures`."""
-    afresh()
-    started = time.perf_counter()
-    process = start(f"serve index-{n} --model {MODEL} --set max_tokens={TOKENS} --port 0", stdout=subprocess.PIPE)
-    try:
-        url, ready = json.loads(process.stdout.readline())["url"], time.perf_counter() - started
-        yield url
-    finally:
-        process.terminate()
-        peak = finish(process)[1]
-    figures.append((ready, peak))
+def serving(n: int) -> Iterator[tuple[str, int, Cost]]:
+    """The server's URL and process, and what it took to be ready."""
+    arguments, started = command(JOBS["serve"], n), time.perf_counter()
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        try:
+            url = json.loads(process.stdout.readline())["url"]
+            yield url, process.pid, Cost(time.perf_counter() - started, peak_of(process.pid))
+        finally:
+            process.terminate()
 
 
-def by_request(job: Job, n: int, url: str) -> float:
+def by_request(job: Job, n: int, url: str, server: int) -> Cost:
     def post(row: dict[str, str]) -> None:
         request = Request(f"{url}{job.route}", json.dumps(job.body(row)).encode(), {"Content-Type": "application/json"})
         with build_opener(ProxyHandler({})).open(request) as response:
@@ -270,54 +309,47 @@ def by_request(job: Job, n: int, url: str) -> float:
 
     rows = read(job.rows, n)
     with ThreadPoolExecutor(CLIENTS) as clients:
-        return timed(lambda: list(clients.map(post, rows)))
+        return Cost(timed(lambda: list(clients.map(post, rows))), peak_of(server))
 
 
-def print_row(name: str, input: str, command: list[tuple[float, float]], calls: list[float], http: list[float]) -> None:
-    def both(figures: list[float], form: str) -> str:
-        return " / ".join(format(figure, form) for figure in figures)
-
-    seconds, peaks = map(list, zip(*command, strict=True))
-    start_up = both([seconds[0] - sum(calls[:1])], ".1f")
-    cells = (
-        f"`{name}`",
-        input,
-        start_up,
-        both(seconds, ".1f"),
-        both(calls, ".2f"),
-        both(http, ".2f"),
-        both(peaks, ",.0f"),
-    )
-    print("|", " | ".join(cells), "|", flush=True)
+def print_row(name: str, input: str, form: str, start_up: float, costs: list[Cost]) -> None:
+    seconds = " / ".join(f"{cost.seconds:.2f}" for cost in costs)
+    peaks = " / ".join(f"{cost.peak:,.0f}" for cost in costs)
+    print(f"| {name} | {input} | {form} | {max(start_up, 0):.1f} | {seconds} | {peaks} |", flush=True)
 
 
 def measure(names: list[str]) -> None:
-    print("| Command | Small input | Start-up | Command line | Python | HTTP | Peak MB |")
-    print("| --- " * 7 + "|")
-    served, requests = [], defaultdict(list)
-    for n in SCALES if "serve" in names else ():
+    print("| Command | Small input | Form | Start-up | Seconds | Peak MB |")
+    print("| --- " * 6 + "|")
+    ready, requests = [], defaultdict(list)
+    routed = [name for name in names if JOBS[name].route]
+    for n in SCALES if routed or "serve" in names else ():
         prepare(write_indexes)
-        with serving(n, served) as url:
-            for name in (name for name in names if name in JOBS and JOBS[name].route):
-                requests[name].append(by_request(JOBS[name], n, url))
-    for name in (name for name in names if name in JOBS):
+        with serving(n) as (url, server, cost):
+            ready.append(cost)
+            for name in routed:
+                requests[name].append(by_request(JOBS[name], n, url, server))
+    for name in names:
         job = JOBS[name]
-        for needed, work in (("index-", write_indexes), ("run-", write_runs)):
+        for needed, work in (("index-", write_indexes), ("runs-", write_runs), ("adapted-", write_adapted)):
             if needed in job.arguments:
                 prepare(work)
-        print_row(name, job.input, [by_command(job, n) for n in job.scales], apart(by_call, name), requests[name])
-    if served:
-        print_row("serve", "40 kB and the model", served, [], [])
+        commands = ready if name == "serve" else [by_command(job, n) for n in job.scales]
+        first, *calls = apart(by_call, name)
+        print_row(f"`{name}`", job.input, "Command line", commands[0].seconds - calls[0].seconds, commands)
+        print_row("", "", "Python", first.seconds - calls[0].seconds, calls)
+        if job.route:
+            print_row("", "", "HTTP", ready[0].seconds, requests[name])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    every = [*JOBS, "serve"]
-    parser.add_argument("commands", nargs="*", metavar="COMMAND", help=f"{', '.join(every)}; HTTP forms need serve")
+    parser.add_argument("commands", nargs="*", metavar="COMMAND", help=", ".join(JOBS))
     parser.add_argument("--text", type=lambda path: Path(path).resolve(), metavar="FOLDER", help="4 MB or more")
     options = parser.parse_args()
-    if unknown := set(options.commands) - set(every):
+    if unknown := set(options.commands) - set(JOBS):
         parser.error(f"unknown command: {min(unknown)}")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
         apart(write_inputs, options.text)
-        measure(options.commands or every)
+        measure(options.commands or list(JOBS))
