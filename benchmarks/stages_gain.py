@@ -61,4 +61,6 @@ settings = policy | {"train.tokens_per_step": 2048, "held_out.tokens": 5120}
 train("policy", "policy-verify", starter, f"{BASE}-Instruct", settings)
 settings = policy | {"policy.reward": str(args.out / "reward"), "policy.max_tokens": 10, "train.max_steps": 8}
 prompts = [{"prompt": pair["prompt"]} for pair in pairs[720:920]]
-train("policy", "policy-reward-run", prompts, instructed, settings | {"held_out.tokens": 6144})
+for seed in range(3):
+    seeded = settings | {"held_out.tokens": 6144, "train.seed": seed}
+    train("policy", f"policy-reward-run-{seed}", prompts, instructed, seeded)

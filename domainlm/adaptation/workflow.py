@@ -19,11 +19,13 @@ from domainlm.adaptation.stages import load_learner, make_objective, measure
 from domainlm.errors import Failure, InputError
 from domainlm.models.sources import ADAPTER
 from domainlm.progress import log, size
+from domainlm.train.adapters import save_adapter
 from domainlm.train.checkpoints import CHECKPOINT, METRICS, TENSORBOARD, read_steps
 from domainlm.train.launching import launch
 from domainlm.train.loop import Checks, train
 from domainlm.train.memory import tune_allocator
 from domainlm.train.objectives import Objective
+from domainlm.train.policy import Policy
 from domainlm.train.preferences import REFERENCE
 from domainlm.train.team import Team, join, started_processes
 
@@ -131,7 +133,16 @@ def _adapt(objective: Objective, job: Job, folder: Path) -> Run:
     team, checks = objective.learner.team, Checks.spread(job.plan.steps, job.plan.tokens, job.data.examples)
     base = measure(objective, job, "base")
     best_step = train(objective, checks, job.recipe.train, folder, job.recipe.tensorboard)
-    adapted = measure(objective, job, "adapted")
+    adapted, at_start = measure(objective, job, "adapted"), base.assessment.loss(len(checks.examples))
+    if isinstance(objective, Policy) and adapted.figures["reward"] < base.figures["reward"]:
+        log.warning(
+            f"The held-out reward fell from {base.figures['reward']:.3f} to {adapted.figures['reward']:.3f}, so the "
+            "adapter is left as the run found it. Raise train.tokens_per_step, for a step to learn from more prompts."
+        )
+        with objective.as_at_the_start():
+            notes = {"step": 0, "held_out_loss": at_start}
+            team.lead(lambda: save_adapter(objective.learner.model, folder / ADAPTER, notes))
+        adapted, best_step = base, 0
 
     steps = team.lead(lambda: read_steps(folder))
     tokens = sum(step.tokens for step in steps)
@@ -144,7 +155,7 @@ def _adapt(objective: Objective, job: Job, folder: Path) -> Run:
         bits_per_byte={kind: {"base": base.bits[kind], "adapted": adapted.bits[kind]} for kind in base.bits},
         best_step=best_step,
         loss_curve=loss_curve(steps),
-        held_out_curve=held_out_curve(steps, base.assessment.loss(len(checks.examples))),
+        held_out_curve=held_out_curve(steps, at_start),
         samples=[Sample(prompt, text, adapted.completions[prompt]) for prompt, text in base.completions.items()],
         sources=job.data.sources,
         objective=job.recipe.objective,
@@ -157,23 +168,14 @@ def _finish(artifact: artifacts.Artifact, run: Run, job: Job) -> None:
     if job.tokenizer.chat_template:
         job.tokenizer.save_pretrained(artifact.folder / ADAPTER)
     write_reports(run, job)
-    _warn_of_harm(run, job.recipe)
-    artifact.finish(asdict(run))
-    for name in (CHECKPOINT, REFERENCE):
-        (artifact.folder / name).unlink(missing_ok=True)
-
-
-def _warn_of_harm(run: Run, recipe: Recipe) -> None:
-    if run.objective == "prefer" and not recipe.prefer.imitation and run.change("domain") > MAX_DRIFT:
+    if run.objective == "prefer" and not job.recipe.prefer.imitation and run.change("domain") > MAX_DRIFT:
         log.warning(
             f"The chosen replies now take {run.change('domain'):.0%} more bits, so the model may have drifted from "
             "their form. Read its samples, and consider --set prefer.imitation=1."
         )
-    if (reward := run.measures.get("reward")) and reward["adapted"] < reward["base"]:
-        log.warning(
-            f"The held-out reward fell from {reward['base']:.3f} to {reward['adapted']:.3f}. "
-            "Raise train.tokens_per_step, so that a step learns from more prompts."
-        )
+    artifact.finish(asdict(run))
+    for name in (CHECKPOINT, REFERENCE):
+        (artifact.folder / name).unlink(missing_ok=True)
 
 
 def _identity(job: Job) -> dict[str, Any]:

@@ -110,7 +110,7 @@ class Policy(Objective):
         judged = [pair for replies in self.learner.team.divide(prompts, answer) for pair in replies]
         pieces, rewards = [written.piece for written, _ in judged], np.array([reward for _, reward in judged])
         log_probs = self._read(pieces)
-        with self._as_at_the_start():
+        with self.as_at_the_start():
             kl = np.array([(now - then).sum() for now, then in zip(log_probs, self._read(pieces), strict=True)])
         figures = {"reward": float(rewards.mean()), "kl": float(kl.mean())}
         return _Round(pieces, log_probs, (rewards - self.settings.kl_penalty * kl).reshape(-1, count), figures)
@@ -119,7 +119,7 @@ class Policy(Objective):
         return self.learner.read(pieces, lambda batch: batch.by_piece(self.learner.log_probs(batch)))
 
     @contextmanager
-    def _as_at_the_start(self) -> Iterator[None]:
+    def as_at_the_start(self) -> Iterator[None]:
         """Switching the adapter off would undo the earlier stages too."""
         self._swap_weights()
         try:

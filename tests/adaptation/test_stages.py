@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from peft import AutoPeftModelForCausalLM, AutoPeftModelForSequenceClassification
+from safetensors.torch import load_file
 from torch.nn.functional import logsigmoid
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -165,7 +166,7 @@ def test_however_high_the_rate_a_step_moves_a_policy_only_so_far(stage, tmp_path
     assert first_step(1e-4)[0] == 1
     kept, kl = first_step(0.1)
     assert 0 < kept < 0.1
-    assert kl < 0.3  # For a reply of 6 tokens, on other prompts than the step's.
+    assert 0 < abs(kl) < 0.3  # For a reply of 6 tokens, on other prompts than the step's.
 
 
 def test_the_gradient_norm_of_a_policy_is_that_of_the_model_that_drew_the_replies(stage, tmp_path):
@@ -178,10 +179,15 @@ def test_the_gradient_norm_of_a_policy_is_that_of_the_model_that_drew_the_replie
 
 
 @pytest.mark.parametrize("trend", [-1, 1])
-def test_a_held_out_reward_that_fell_is_reported(cli, stage, trend):
-    recipe = stage("policy")
+def test_a_policy_whose_held_out_reward_fell_is_left_as_the_run_found_it(cli, stage, trend):
+    first, recipe = domainlm.finetune(stage("instruct")), stage("policy")
     Path("rewards.py").write_text(f"import itertools\nn = itertools.count(0, {trend})\nspaces = lambda *_: next(n)\n")
-    assert ("The held-out reward fell from" in cli("finetune", recipe, "--set=train.max_steps=1").err) == (trend < 0)
+    outcome = cli("finetune", recipe, "--model", first.out, "--set=train.max_steps=1", "--json")
+    run, fell = outcome.json(), trend < 0
+    before, after = (load_file(f"{out}/adapter/adapter_model.safetensors") for out in (first.out, run["out"]))
+    assert all(before[name].equal(after[name]) for name in before) == fell
+    assert ("The held-out reward fell from" in outcome.err) == (run["best_step"] == 0) == fell
+    assert run["measures"]["reward"]["adapted"] >= run["measures"]["reward"]["base"]
 
 
 def test_a_token_that_has_moved_far_enough_is_pushed_no_further():
