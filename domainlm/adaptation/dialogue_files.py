@@ -26,7 +26,7 @@ from domainlm.readers.hub import read_hub_rows
 from domainlm.readers.results import Refusal
 from domainlm.types import Document, Message
 
-VERSION = 1  # Raise it when the same rows would give other dialogues, so that no older entry is reused.
+VERSION = 2  # Raise it when the same rows would give other dialogues, so that no older entry is reused.
 ROWS_AT_A_TIME = 256
 _BETWEEN = "\0"  # Mended text has none.
 

@@ -54,6 +54,9 @@ def opening(row: Mapping[str, Any]) -> list[Message]:
 
 def turns(value: Any, role: Literal["user", "assistant"], name: str) -> list[Message]:
     """A field that holds messages, or the text of one in this role."""
+    # A reply may itself be JSON, so only a list of messages is taken for one.
+    if isinstance(listed := _from_cell(value), list) and listed and all(map(_is_message, listed)):
+        value = listed
     value = [value] if isinstance(value, dict) else value
     return [_turn(turn) for turn in value] if value and isinstance(value, list) else [Message(role, _text(value, name))]
 
@@ -69,11 +72,15 @@ def _is_filled(value: Any) -> bool:
 
 
 def _listed(row: Mapping[str, Any]) -> list[Any]:
-    listed = row.get("messages") or row.get("conversations") or row.get("conversation")
-    if isinstance(listed, str):  # A spreadsheet's cell holds the list as JSON.
-        with suppress(ValueError, RecursionError):
-            listed = json.loads(listed)
+    listed = _from_cell(row.get("messages") or row.get("conversations") or row.get("conversation"))
     return listed if isinstance(listed, list) else []
+
+
+def _from_cell(value: Any) -> Any:
+    """A spreadsheet's cell holds a list as JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value
 
 
 def _history(pairs: Any) -> list[Message]:
@@ -87,9 +94,16 @@ def _history(pairs: Any) -> list[Message]:
     ]
 
 
+def _role(turn: Any) -> str:
+    return str(turn.get("role", turn.get("from"))).strip().lower() if isinstance(turn, dict) else ""
+
+
+def _is_message(turn: Any) -> bool:
+    return _role(turn) in _ROLES and ("content" in turn or "value" in turn)
+
+
 def _turn(turn: Any) -> Message:
-    role = str(turn.get("role", turn.get("from"))).lower() if isinstance(turn, dict) else None
-    if role not in _ROLES:
+    if (role := _role(turn)) not in _ROLES:
         raise Refusal("each message needs the 'role' system, user or assistant")
     if turn.get("tool_calls") or turn.get("weight") == 0:
         raise Refusal("a message has tool calls or a weight of 0, which are not supported")

@@ -37,11 +37,17 @@ TURNS = "{% for m in messages %}[{{ m.role }}]%s{{ m.content }}{{ eos_token }}\n
         {"conversations": [{"from": "human", "value": "Why?"}, {"from": "gpt", "value": "So."}]},
         {"prompt": "Why?", "completion": " So.\n"},
         {"prompt": [USER], "completion": [REPLY]},
+        {"prompt": [USER | {"role": " User "}], "completion": json.dumps([REPLY])},
         {"instruction": "Why?", "input": "", "output": "So."},
     ],
 )
 def test_every_layout_of_an_instruction_reads_alike(row):
     assert dialogues.instruction(row) == dialogues.Dialogue([Message("user", "Why?")], ["So."])
+
+
+@pytest.mark.parametrize("reply", ['[{"name": "A", "role": "user"}]', "[]", "[1.10]", json.dumps(REPLY)])
+def test_a_reply_that_is_other_json_stays_text(reply):
+    assert dialogues.instruction({"prompt": "Why?", "completion": reply}).replies == [reply]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +56,7 @@ def test_every_layout_of_an_instruction_reads_alike(row):
         {"prompt": "Why?", "chosen": "So.", "rejected": "No."},
         {"prompt": [USER], "chosen": [REPLY], "rejected": [OTHER]},
         {"chosen": [USER, REPLY], "rejected": [USER, OTHER]},
+        {"prompt": json.dumps([USER]), "chosen": json.dumps([REPLY]), "rejected": json.dumps([OTHER])},
         {"prompt": "Why?", "chosen": [USER, REPLY], "rejected": [USER, OTHER], "messages": [USER, REPLY]},
     ],
 )
