@@ -29,6 +29,7 @@ class Collection:
     questions: list[Question]
 
     def write(self, path: Path) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("".join(json.dumps({"id": id, "text": text}) + "\n" for id, text in self.documents.items()))
         return path
 
