@@ -131,6 +131,7 @@ def _check_machine(job: Job, identity: Mapping[str, Any]) -> None:
 
 def _adapt(objective: Objective, job: Job, folder: Path) -> Run:
     team, checks = objective.learner.team, Checks.spread(job.plan.steps, job.plan.tokens, job.data.examples)
+    objective.learner.warm_up()
     base = measure(objective, job, "base")
     best_step = train(objective, checks, job.recipe.train, folder, job.recipe.tensorboard)
     adapted, at_start = measure(objective, job, "adapted"), base.assessment.loss(len(checks.examples))

@@ -47,6 +47,12 @@ class Learner:
             if isinstance(module, nn.Dropout):
                 module.p = 0.0
 
+    def warm_up(self) -> None:
+        """Have a CPU's kernels compiled now, so that the first step's speed and the time left mean something."""
+        if self._is_fast and self._base.device.type == "cpu":
+            self._idle_pass().sum().backward()
+            self.model.zero_grad()
+
     def batches(self, pieces: Iterable[Piece]) -> Iterator[Batch]:
         return batches(pieces, self.fit.micro_batch_tokens, self.bos, self._base.device)
 
@@ -118,8 +124,10 @@ class Learner:
     def _lockstep(self) -> AbstractContextManager[None]:
         if not self.fit.sharded:
             return nullcontext()
-        token = collate([Piece(np.zeros(1, np.uint32), 0)], None, self._base.device)
-        return lockstep(self._base, self.team, lambda: self.log_probs(token))
+        return lockstep(self._base, self.team, self._idle_pass)
+
+    def _idle_pass(self) -> Tensor:
+        return self.log_probs(collate([Piece(np.zeros(1, np.uint32), 0)], None, self._base.device))
 
     def _plain_log_probs(self, inputs: Tensor, targets: Tensor) -> Tensor:
         logits = self._base(input_ids=inputs[None], use_cache=False).logits.squeeze(0)

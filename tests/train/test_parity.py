@@ -148,14 +148,17 @@ def test_kernels_just_compiled_give_the_same_bits_as_from_the_cache(tiny_model, 
     """Or else a first run, once resumed, would log other losses."""
     script = f"""if True:
         from tests.train.test_parity import *
+        from domainlm.progress import log_to_stderr
+        log_to_stderr()
         torch.manual_seed(0)
         learner = make_learner({str(tiny_model())!r}, precision="bfloat16")
         torch.save(ours(learner, random_pieces([200] * 5)), sys.argv[1])
     """
     environment, root = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, Path(__file__).parents[2]
     for name in ("compiled", "cached"):
-        subprocess.run([sys.executable, "-c", script, tmp_path / name], env=environment, cwd=root, check=True)
-    assert list(tmp_path.rglob("*.nbc"))
+        command = [sys.executable, "-c", script, tmp_path / name]
+        said = subprocess.run(command, env=environment, cwd=root, check=True, capture_output=True, text=True).stderr
+        assert said.count("Compiling kernels") == (name == "compiled")
     torch.testing.assert_close(torch.load(tmp_path / "compiled"), torch.load(tmp_path / "cached"), atol=0, rtol=0)
 
 

@@ -6,8 +6,11 @@ from typing import Any
 import numba
 import numpy as np
 import torch
+from numba.core import event
 from numba.extending import intrinsic
 from torch import Tensor
+
+from domainlm.progress import log
 
 F = np.float32  # numba takes a bare literal for a float64, which would halve a loop's width.
 HIDDEN = F(-1e30)  # Fast arithmetic may assume that nothing is infinite.
@@ -22,6 +25,23 @@ numba.config.THREADING_LAYER_PRIORITY = ["omp", "tbb", "workqueue"]
 _threads = torch.get_num_threads()
 numba.set_num_threads(min(_threads, numba.get_num_threads()))
 torch.set_num_threads(_threads)  # Starting numba's threads resets OpenMP's count.
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, the first time that numba finds nothing in its cache."""
+
+    is_given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.is_given and compiling.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.is_given = True
+            log.info("Compiling kernels for this CPU. Later runs will find them ready.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(loops: Callable[..., None]) -> Callable[..., None]:
