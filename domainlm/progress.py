@@ -78,6 +78,10 @@ class _Lines:
             log.info(f"{self.label}: {self.done:,.0f}  {status}")
 
 
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
 def size(count: float) -> str:
     """A number of bytes, as people say it."""
     for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):

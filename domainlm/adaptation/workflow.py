@@ -18,7 +18,7 @@ from domainlm.adaptation.results import REPORT, Run, Sample, held_out_curve, los
 from domainlm.adaptation.stages import load_learner, make_objective, measure
 from domainlm.errors import Failure, InputError
 from domainlm.models.sources import ADAPTER
-from domainlm.progress import log, size
+from domainlm.progress import counted, log, size
 from domainlm.train.adapters import save_adapter
 from domainlm.train.checkpoints import CHECKPOINT, METRICS, TENSORBOARD, read_steps
 from domainlm.train.launching import launch
@@ -198,5 +198,5 @@ def _identity(job: Job) -> dict[str, Any]:
 def _describe(plan: Plan) -> str:
     return (
         f"Training {plan.model} with {plan.method} on {plan.hardware}{f' ({plan.parallel})' if plan.parallel else ''}: "
-        f"{plan.tokens:,} tokens in {plan.steps:,} steps, in about {size(plan.peak_memory_bytes)} of memory."
+        f"{plan.tokens:,} tokens in {counted(plan.steps, 'step')}, in about {size(plan.peak_memory_bytes)} of memory."
     )

@@ -12,7 +12,7 @@ from domainlm.bench.results import Attempt
 from domainlm.bench.sitting import obstacle, sit
 from domainlm.errors import InputError
 from domainlm.models.journal import Journal
-from domainlm.progress import log
+from domainlm.progress import counted, log
 from domainlm.prompting.strategy import Strategy
 
 
@@ -50,7 +50,7 @@ def _answer(attempt: Attempt, known: Mapping[str, Strategy]) -> Attempt:
         return replace(attempt, error="none of its requests was served", failure=journal.failure)
     cached = bool(model and not model.requests)
     took = "from the cache" if cached else f"in {seconds:.1f} s"
-    log.info(f"{exam.name}, {contender.name}: {len(exam.items):,} items {took}.")
+    log.info(f"{exam.name}, {contender.name}: {counted(len(exam.items), 'item')} {took}.")
     return replace(attempt, sheet=sheet, seconds=seconds, cached=cached, failure=journal.failure)
 
 

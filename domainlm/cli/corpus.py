@@ -5,7 +5,8 @@ from typer import Option
 
 import domainlm
 from domainlm.cli.options import Json, Overrides, Overwrite, Sources, TextColumn, settings_from
-from domainlm.cli.output import counted, print_fields, print_json, print_table, short_path
+from domainlm.cli.output import print_fields, print_json, print_table, short_path
+from domainlm.progress import counted
 
 
 def corpus(

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 import domainlm
 from domainlm.cli.options import Json, Overrides, Overwrite, settings_from
-from domainlm.cli.output import counted, print_fields, print_json, print_table, print_wrapped, short_path
-from domainlm.progress import size
+from domainlm.cli.output import print_fields, print_json, print_table, print_wrapped, short_path
+from domainlm.progress import counted, size
 
 if TYPE_CHECKING:
     from domainlm.adaptation.data import SourceUse

@@ -47,10 +47,6 @@ def print_wrapped(text: str, indent: int = 0, label: str = "") -> None:
         print(first + line if line.startswith("|") else wrapper.fill(line))
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
-
-
 def printable(text: str) -> str:
     """A model's or a document's text without what a terminal would obey, or could not encode."""
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)
