@@ -55,7 +55,8 @@ def progress(label: str | None, total: float | None, done: float = 0) -> Iterato
     with Progress(
         *columns, status_column, console=console, transient=True, redirect_stdout=False, refresh_per_second=2
     ) as bar:
-        task = bar.add_task("", total=total, completed=done)  # type: ignore[arg-type]
+        # The bar of a lone task would stand at 0% until the end. With no total, it pulses.
+        task = bar.add_task("", total=None if total == 1 else total, completed=done)  # type: ignore[arg-type]
         yield lambda amount=1, status="": bar.update(task, advance=amount, description=status)
 
 
@@ -68,7 +69,7 @@ class _Lines:
     def __call__(self, amount: float = 1, status: str = "") -> None:
         self.done += amount
         now = time.monotonic()
-        if now - self.shown < SECONDS_BETWEEN_LINES or self.done == self.done_at_start:
+        if now - self.shown < SECONDS_BETWEEN_LINES or self.done in (self.done_at_start, self.total):
             return
         self.shown = now
         if self.total:

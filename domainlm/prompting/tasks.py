@@ -31,8 +31,7 @@ def run_tasks(
     results: dict[int, T | Failure] = {}
     waiting: dict[int, Q] = {}
     unstarted = iter(range(len(tasks)))
-    # The bar of a lone task would stand at 0% until the end. With no total, it pulses.
-    with progress(label, len(tasks) if len(tasks) > 1 else None) as advance:
+    with progress(label, len(tasks)) as advance:
 
         def resume(numbers: Sequence[int], index: int, result: R | None) -> None:
             number = numbers[index]
