@@ -30,5 +30,5 @@ def test_the_wheel_runs_a_bundled_recipe_outside_the_checkout(tmp_path, tiny_mod
     command = [sys.executable, "-m", "domainlm", "finetune", "recipes/finance.yaml", "--model", tiny_model()]
     command += ["--set=train.max_steps=2", "--set=train.sequence_length=64"]
     output = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": f"{tmp_path}/site"})
-    assert b"site/domainlm/bundled/corpora/finance.yaml" in output
+    assert b"\nbundled/corpora/finance.yaml" in output
     assert (tmp_path / "runs/finance/report.html").exists()

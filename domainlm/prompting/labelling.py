@@ -103,8 +103,8 @@ def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: P
     """A small model on the user's own server may never write JSON. Its labels are then scored, if the server allows."""
     by_name = {label.casefold(): label for label in question.labels}
     settings = Request("", REPLY_TOKENS, question.temperature, stop=("\nText:",), seed=question.run)
-
-    brief = replace(settings, max_tokens=BRIEF_TOKENS + max(len(label.encode()) for label in question.labels))
+    longest = max(len(label.encode()) for label in question.labels)
+    brief = replace(settings, max_tokens=min(BRIEF_TOKENS + longest, REPLY_TOKENS))
     top_tokens, scorable = int(is_self_hosted(model.name)), list[int]()
 
     def task(number: int, item: Item) -> Generator[Request, Reply, Ballot]:

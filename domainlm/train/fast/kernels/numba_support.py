@@ -45,7 +45,11 @@ event.register("numba:compile", _Notice())
 
 
 def kernel(loops: Callable[..., None]) -> Callable[..., None]:
-    """Compile a function of arrays, and have it take contiguous tensors. The machine code is kept beside the .pyc."""
+    """Compile a function of arrays, and have it take contiguous tensors.
+
+    The machine code is kept beside the .pyc until the function's own file changes. After a change here or in `tiles`,
+    delete that folder.
+    """
     compiled = numba.njit(parallel=True, cache=True, **_OPTIONS)(loops)
 
     def as_array(tensor: Tensor) -> Any:
@@ -79,7 +83,7 @@ def dot(a: Any, b: Any) -> Any:
 
 @inline
 def fill(row: Any, value: Any) -> None:
-    """In a kernel, numba would make a parallel loop of `row[:] = value`, and take as long again to compile it."""
+    """In a kernel, numba would make another parallel loop of `row[:] = value`, which is slow to compile."""
     for j in range(len(row)):
         row[j] = value
 
