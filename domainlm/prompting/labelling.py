@@ -99,13 +99,25 @@ def score_labels(score: Scorer, question: Question, items: Sequence[Item], prior
     return [Ballot({}, error=o) if isinstance(o, Failure) else ballot(n, o) for n, o in enumerate(outcomes)]
 
 
+def _is_aimless(reply: Reply, is_own: bool) -> bool:
+    """A base model says nothing, or goes on and on, and would fill a later attempt to the limit.
+
+    A model that reasons needs that room, and its server may hide the reasoning.
+    """
+    answer = visible(reply.text)
+    if reply.finish == "length":
+        return bool(answer)
+    is_plain = is_own and answer == reply.text.strip()
+    return is_plain and (len(answer) > ECHOED_CHARACTERS if answer else reply.tokens < BRIEF_TOKENS)
+
+
 def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: Prior = "blank") -> list[Ballot]:
     """A small model on the user's own server may never write JSON. Its labels are then scored, if the server allows."""
     by_name = {label.casefold(): label for label in question.labels}
     settings = Request("", REPLY_TOKENS, question.temperature, stop=("\nText:",), seed=question.run)
     longest = max(len(label.encode()) for label in question.labels)
     brief = replace(settings, max_tokens=min(BRIEF_TOKENS + longest, REPLY_TOKENS))
-    top_tokens, scorable = int(is_self_hosted(model.name)), list[int]()
+    is_own, scorable = is_self_hosted(model.name), list[int]()
 
     def task(number: int, item: Item) -> Generator[Request, Reply, Ballot]:
         shown, corrections, how = list(item.examples), list[Message](), settings
@@ -114,7 +126,7 @@ def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: P
             return replace(how, prompt=[*question.messages(item.text, fewer), *corrections])
 
         for attempt in range(1, MAX_ATTEMPTS + 1):
-            ask = partial(request, replace(how, top_tokens=top_tokens) if attempt == MAX_ATTEMPTS else how)
+            ask = partial(request, replace(how, top_tokens=int(is_own)) if attempt == MAX_ATTEMPTS else how)
             reply = yield from fit(ask, shown)
             try:
                 given = read_field(reply.text, "label")
@@ -124,8 +136,7 @@ def ask_labels(model: Model, question: Question, items: Sequence[Item], prior: P
                 fault = str(error)
                 advice = f'Reply with only JSON: {{"label": "..."}}, with one of: {", ".join(question.labels)}.'
                 said = reply.text.strip() or "(no reply)"  # Some providers refuse an empty message.
-                if reply.finish == "length" and visible(reply.text):
-                    # It was not reasoning. A base model never stops, and would fill every attempt to the limit.
+                if _is_aimless(reply, is_own):
                     said, how = said[:ECHOED_CHARACTERS], brief
                 corrections.append(Message("assistant", said))
                 corrections.append(Message("user", f"That is invalid: {fault}. {advice}"))

@@ -112,10 +112,18 @@ def test_an_invalid_reply_is_fed_back_and_a_row_that_stays_invalid_fails(server)
 
 
 @pytest.mark.parametrize(
-    ("cut_off", "is_reasoning"), [("And so on. " * 300, False), ("<think>" + "Hmm. " * 300, True), ("", True)]
+    ("reply", "is_reasoning"),
+    [
+        (Cut("And so on. " * 300), False),
+        ("And so on. " * 300, False),
+        ("\n", False),
+        (Cut("<think>" + "Hmm. " * 300), True),
+        ("<think>Hmm.</think>" + "And so on. " * 300, True),
+        (Cut(""), True),
+    ],
 )
-def test_a_model_that_never_stops_gets_little_room_again_unless_it_was_reasoning(server, cut_off, is_reasoning):
-    server.respond = lambda request: '{"label": "up"}' if request["messages"][1:] else Cut(cut_off)
+def test_an_aimless_model_gets_little_room_again_unless_it_was_reasoning(server, reply, is_reasoning):
+    server.respond = lambda request: '{"label": "up"}' if request["messages"][1:] else reply
     [row] = domainlm.classify(["Sales rose."], ["up", "down"], server.model).rows
     first, second = server.requests
     assert row.label == "up"
