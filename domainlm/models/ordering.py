@@ -11,12 +11,14 @@ _PADDING_SHARE = 1 / 16  # Of a batch's tokens. More padding than this costs mor
 def by_length(lengths: Mapping[int, int], tokens: int) -> Iterator[list[int]]:
     """Batches of the keys of `lengths`, of up to `tokens` once padded. Like lengths go together, to need little."""
     batch: list[int] = []
+    longest = padding = 0
     for key in sorted(lengths, key=lambda key: -lengths[key]):
-        padded = (len(batch) + 1) * lengths[batch[0]] if batch else 0
-        padding = padded - lengths[key] - sum(lengths[other] for other in batch)
-        if padded > tokens or padding > tokens * _PADDING_SHARE:
+        padding += longest - lengths[key]
+        if batch and ((len(batch) + 1) * longest > tokens or padding > tokens * _PADDING_SHARE):
             yield batch
             batch = []
+        if not batch:
+            longest, padding = lengths[key], 0
         batch.append(key)
     if batch:
         yield batch

@@ -38,6 +38,7 @@ class Layout:
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
+        self._earliest: dict[int | None, Tensor] = {}
         self._blocks: dict[int | None, list[_Block]] = {}
 
     @cached_property
@@ -46,8 +47,11 @@ class Layout:
 
     def earliest(self, window: int | None) -> Tensor:
         """The first key that each query sees."""
-        positions = self.batch.positions.int()
-        return torch.arange(len(positions)).to(positions) - (positions.clamp(max=window - 1) if window else positions)
+        if window not in self._earliest:
+            positions = self.batch.positions.int()
+            reach = positions.clamp(max=window - 1) if window else positions
+            self._earliest[window] = torch.arange(len(positions)).to(positions) - reach
+        return self._earliest[window]
 
     def blocks(self, window: int | None) -> list[_Block]:
         if window not in self._blocks:
